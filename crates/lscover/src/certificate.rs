@@ -1,0 +1,111 @@
+//! The whole path in one call, for data that are in memory.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    BlockBound, Blocks, Bound, Error, Factor, Fit, Level, Result, Rows, Scores, Tail, Threshold,
+};
+
+/// What to fit. Fix it before you see the data: a penalty tuned on them voids the guarantee.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Model {
+    /// Whether to fit an intercept. The default is to.
+    pub intercept: bool,
+    /// Adds `ridge × ‖β‖²`, the intercept excepted, to the sum of squares. The default is 0.
+    pub ridge: f64,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self { intercept: true, ridge: 0.0 }
+    }
+}
+
+impl Model {
+    /// Fits the rows. Fails on empty or non-finite input, or on an invalid penalty.
+    pub fn fit(&self, rows: &Rows<'_>) -> Result<Fit> {
+        Factor::new(rows, self.intercept)?.solve(self.ridge)
+    }
+
+    /// Fits the rows, and certifies the cost of one more. Fails as [`Self::fit`] does.
+    pub fn certify(&self, rows: &Rows<'_>, bound: Bound) -> Result<Certificate> {
+        let fit = self.fit(rows)?;
+        let scores = fit.spectra(rows)?.into_scores(bound);
+        Ok(Certificate { fit, bound, scores, ranking: OnceLock::new() })
+    }
+
+    /// Fits the blocks, and certifies the cost of one more block. Fails as [`Self::fit`] does.
+    pub fn certify_blocks(&self, blocks: &Blocks<'_>, bound: BlockBound) -> Result<Certificate> {
+        let fit = self.fit(&blocks.rows)?;
+        let scores = fit.score_blocks(blocks, bound)?;
+        Ok(Certificate { fit, bound: bound.into(), scores, ranking: OnceLock::new() })
+    }
+}
+
+/// A fit with the inflated cost of each observation, which give a threshold at any level.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Certificate {
+    fit: Fit,
+    bound: Bound,
+    scores: Scores,
+    #[serde(skip)]
+    ranking: OnceLock<Ranking>,
+}
+
+impl Certificate {
+    /// The fit.
+    pub fn fit(&self) -> &Fit {
+        &self.fit
+    }
+
+    /// The bound that inflated the costs.
+    pub fn bound(&self) -> Bound {
+        self.bound
+    }
+
+    /// `N`: the number of rows, or of blocks.
+    pub fn observations(&self) -> usize {
+        self.scores.costs.len()
+    }
+
+    /// Each observation's cost, leverage and inflated cost.
+    pub fn scores(&self) -> &Scores {
+        &self.scores
+    }
+
+    /// A cost that the next observation exceeds with probability at most `1 − level`.
+    pub fn threshold(&self, level: Level) -> Threshold {
+        let mut tail = Tail::new(level, self.observations());
+        tail.push(0, &self.scores.inflated_costs);
+        tail.finish()
+    }
+
+    /// `(1 + #{i : bᵢ ≥ cost}) / (N + 1)`: a valid p-value for a new observation with this cost.
+    /// Fails on a negative cost or NaN.
+    pub fn p_value(&self, cost: f64) -> Result<f64> {
+        self.ranking.get_or_init(|| Ranking::new(self.scores.inflated_costs.clone())).p_value(cost)
+    }
+}
+
+/// Inflated costs in increasing order, for p-values in logarithmic time.
+#[derive(Clone, Debug)]
+pub struct Ranking(Vec<f64>);
+
+impl Ranking {
+    /// Takes the inflated costs of all the observations.
+    pub fn new(mut inflated_costs: Vec<f64>) -> Self {
+        inflated_costs.sort_unstable_by(f64::total_cmp);
+        Self(inflated_costs)
+    }
+
+    /// See [`Certificate::p_value`].
+    pub fn p_value(&self, cost: f64) -> Result<f64> {
+        if cost.is_nan() || cost < 0.0 {
+            return Err(Error::Cost { found: cost });
+        }
+        let at_least = self.0.len() - self.0.partition_point(|&inflated| inflated < cost);
+        Ok((1 + at_least) as f64 / (1 + self.0.len()) as f64)
+    }
+}

@@ -1,0 +1,225 @@
+//! The least-squares solution, and its predictions and costs.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ShapeBuilder};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::householder::absorb_rows;
+use crate::panel::{Frame, panels, task_rows};
+use crate::rank::{Alias, Inverse};
+use crate::rounding::Rounding;
+use crate::rows::check_columns;
+use crate::vector::{all_finite, dot};
+use crate::workspace::Workspace;
+use crate::{Blocks, Error, Factor, Input, Result, Rows};
+
+/// A least-squares fit. It holds none of the rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fit {
+    pub(crate) frame: Frame,
+    /// `R⁻¹`, column-major. It takes a design row to one whose squared norm is the leverage.
+    pub(crate) whitener: Vec<f64>,
+    /// The coefficients in the frame's coordinates, response after response.
+    pub(crate) solution: Vec<f64>,
+    intercepts: Array1<f64>,
+    pub(crate) aliases: Vec<Alias>,
+    pub(crate) rounding: Rounding,
+    pub(crate) rows: usize,
+}
+
+impl Factor {
+    /// Minimises the sum of squares plus `ridge × ‖β‖²`, the intercept excepted.
+    ///
+    /// Fails if there are no rows, no positive weight, or `ridge` is negative or not finite.
+    pub fn solve(mut self, ridge: f64) -> Result<Fit> {
+        if !(0.0..f64::INFINITY).contains(&ridge) {
+            return Err(Error::Ridge { found: ridge });
+        }
+        if !self.has_weight {
+            return Err(if self.rows == 0 { Error::NoObservations } else { Error::ZeroWeights });
+        }
+        let frame = &self.frame;
+        let (design, columns) = (frame.design(), frame.columns());
+        let first_feature = design - frame.features;
+        if ridge > 0.0 {
+            let mut penalty = vec![0.0; frame.features * columns];
+            for (j, row) in penalty.chunks_exact_mut(columns).enumerate() {
+                row[first_feature + j] = ridge.sqrt();
+            }
+            absorb_rows(&mut self.triangle, &penalty, columns);
+        }
+        let inverse = Inverse::of(&mut self.triangle, frame);
+
+        let mut solution = vec![0.0; design * frame.responses()];
+        let mut intercepts = Array1::zeros(frame.responses());
+        for (response, intercept) in intercepts.iter_mut().enumerate() {
+            let coefficients = &mut solution[response * design..][..design];
+            for j in (0..design).rev() {
+                let row = &self.triangle[j * columns..][..columns];
+                if row[j] != 0.0 {
+                    let later = dot(&row[j + 1..design], &coefficients[j + 1..]);
+                    coefficients[j] = (row[design + response] - later) / row[j];
+                }
+            }
+            if frame.intercept {
+                let at_origin = dot(&coefficients[1..], &frame.origin);
+                *intercept = frame.column_origin(design + response) - at_origin + coefficients[0];
+            }
+        }
+        let rounding = Rounding::estimate(&self, &inverse, &solution);
+        let finite = all_finite(solution.iter().chain(&intercepts).chain(&inverse.norms));
+        if !(finite && all_finite(&inverse.matrix) && rounding.slack(1.0, 1.0).is_finite()) {
+            return Err(Error::Overflow);
+        }
+        let Inverse { matrix: whitener, aliases, .. } = inverse;
+        Ok(Fit {
+            frame: self.frame,
+            whitener,
+            solution,
+            intercepts,
+            aliases,
+            rounding,
+            rows: self.rows,
+        })
+    }
+}
+
+impl Fit {
+    /// One row a regressor, one column a response. An aliased regressor has coefficient 0.
+    pub fn coefficients(&self) -> ArrayView2<'_, f64> {
+        let shape = (self.frame.design(), self.frame.responses()).f();
+        let all = ArrayView2::from_shape(shape, &self.solution).expect("sized by the frame");
+        all.split_at(ndarray::Axis(0), usize::from(self.frame.intercept)).1
+    }
+
+    /// The intercept of each response; 0 if none was fitted.
+    pub fn intercepts(&self) -> ArrayView1<'_, f64> {
+        self.intercepts.view()
+    }
+
+    /// The number of independent design columns, counting the intercept and any ridge penalty.
+    pub fn rank(&self) -> usize {
+        self.frame.design() - self.aliases.len()
+    }
+
+    /// The regressors that are combinations of the intercept and earlier regressors.
+    pub fn aliased(&self) -> Vec<usize> {
+        let first_feature = usize::from(self.frame.intercept);
+        self.aliases.iter().filter_map(|alias| alias.column.checked_sub(first_feature)).collect()
+    }
+
+    /// The fitted responses at `x`, one a column. Fails on a wrong width or a non-finite value.
+    pub fn predict(&self, x: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        let rows = Rows::unlabelled(x);
+        check_columns(Input::X, self.frame.features, x.ncols())?;
+        let (design, responses) = (self.frame.design(), self.frame.responses());
+        let mut values = vec![0.0; rows.len() * responses];
+        self.for_each_panel(&rows, [&mut values], |work, [values]| {
+            work.fitted(self);
+            for (response, column) in work.whitened.matrix().col_iter().enumerate() {
+                let origin = self.frame.column_origin(design + response);
+                for (row, fitted) in values.chunks_exact_mut(responses).zip(column.iter()) {
+                    row[response] = origin + fitted;
+                }
+            }
+        });
+        if !all_finite(&values) {
+            return Err(rows.explain_non_finite());
+        }
+        Ok(Array2::from_shape_vec((rows.len(), responses), values).expect("sized above"))
+    }
+
+    /// The cost of each row: its weighted squared residual, summed over the responses.
+    pub fn costs(&self, rows: &Rows<'_>) -> Result<Vec<f64>> {
+        self.check_shape(rows)?;
+        let mut costs = vec![0.0; rows.len()];
+        self.for_each_panel(rows, [&mut costs], |work, [costs]| {
+            work.subtract_fit(self);
+            work.add_costs(self, costs);
+        });
+        if all_finite(&costs) { Ok(costs) } else { Err(rows.explain_non_finite()) }
+    }
+
+    /// The cost of each block: the sum of its rows' costs.
+    pub fn block_costs(&self, blocks: &Blocks<'_>) -> Result<Vec<f64>> {
+        let costs = blocks.sum(&self.costs(&blocks.rows)?);
+        if all_finite(&costs) { Ok(costs) } else { Err(Error::Overflow) }
+    }
+
+    /// Whether each row of `x` keeps the dependences among the fitted columns. One that does not,
+    /// such as an unseen category, has no unique prediction.
+    pub fn spans(&self, x: ArrayView2<'_, f64>) -> Result<Vec<bool>> {
+        check_columns(Input::X, self.frame.features, x.ncols())?;
+        let mut inside = vec![true; x.nrows()];
+        if !self.aliases.is_empty() {
+            self.for_each_panel(&Rows::unlabelled(x), [&mut inside], |work, [inside]| {
+                work.whiten(self);
+                let mut whitened = Vec::new();
+                for (row, inside) in inside.iter_mut().enumerate() {
+                    work.whitened_row(row, &mut whitened);
+                    *inside = work.is_spanned(self, row, dot(&whitened, &whitened));
+                }
+            });
+        }
+        Ok(inside)
+    }
+
+    /// The weighted design rows times `R⁻¹`, so that the product of two is `x S⁻¹ x′ᵀ`.
+    ///
+    /// The intercept's column comes first. An entry's square is what that column adds to the row's
+    /// leverage, given the earlier columns.
+    pub fn whiten(&self, rows: &Rows<'_>) -> Result<Array2<f64>> {
+        check_columns(Input::X, self.frame.features, rows.x.ncols())?;
+        let shape = (rows.len(), self.frame.design());
+        let mut values = vec![0.0; shape.0 * shape.1];
+        if !values.is_empty() {
+            self.for_each_panel(&rows.regressors(), [&mut values], |work, [values]| {
+                work.whiten(self);
+                faer::MatMut::from_row_major_slice_mut(values, work.panel.rows(), shape.1)
+                    .copy_from(work.whitened.matrix());
+            });
+        }
+        if !all_finite(&values) {
+            return Err(rows.explain_non_finite());
+        }
+        Ok(Array2::from_shape_vec(shape, values).expect("sized above"))
+    }
+
+    pub(crate) fn check_shape(&self, rows: &Rows<'_>) -> Result<()> {
+        check_columns(Input::X, self.frame.features, rows.x.ncols())?;
+        check_columns(Input::Y, self.frame.responses(), rows.y.ncols())
+    }
+
+    /// Calls `visit` on each panel of `rows` with the matching part of each output, on all threads.
+    /// An output has the same number of values for every row.
+    pub(crate) fn for_each_panel<T: Send, const K: usize>(
+        &self,
+        rows: &Rows<'_>,
+        outputs: [&mut [T]; K],
+        visit: impl Fn(&mut Workspace, [&mut [T]; K]) + Sync,
+    ) {
+        let count = rows.len();
+        let width = outputs[0].len().checked_div(count).unwrap_or(0);
+        let run = |rows: &Rows<'_>, mut outputs: [&mut [T]; K]| {
+            let mut work = Workspace::default();
+            for (start, part) in panels(rows) {
+                work.panel.load(&part, &self.frame);
+                let span = start * width..(start + part.len()) * width;
+                visit(&mut work, outputs.each_mut().map(|output| &mut output[span.clone()]));
+            }
+        };
+        let share = task_rows(self.frame.columns());
+        if count <= share {
+            return run(rows, outputs);
+        }
+        let mut chunks = outputs.map(|output| output.chunks_mut(share * width));
+        let tasks: Vec<_> = (0..count)
+            .step_by(share)
+            .map(|start| {
+                let outputs = chunks.each_mut().map(|chunks| chunks.next().unwrap_or_default());
+                (rows.slice(start..count.min(start + share)), outputs)
+            })
+            .collect();
+        tasks.into_par_iter().for_each(|(rows, outputs)| run(&rows, outputs));
+    }
+}

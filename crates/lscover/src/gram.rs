@@ -1,0 +1,106 @@
+//! The fast way to a triangular factor: Cholesky on the Gram matrix, where that is safe.
+
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, Par};
+
+use crate::Rows;
+use crate::panel::{Frame, NARROW, Panel, halves, panels};
+use crate::rank::Inverse;
+use crate::vector::{SAFE_SQUARES, add_scaled, all_finite, dot, vectorised};
+
+/// The Gram matrix squares the condition number. Up to this one, twelve digits remain.
+const MAX_CONDITION: f64 = 100.0;
+
+/// `[XᵀX | XᵀY]` in row-major order, upper triangle only, and the sum of squares of `Y`.
+pub(crate) struct Gram {
+    pub products: Vec<f64>,
+    pub response_squares: f64,
+}
+
+impl Gram {
+    pub fn of(rows: &Rows<'_>, frame: &Frame) -> Self {
+        let (design, columns) = (frame.design(), frame.columns());
+        if let Some((first, second)) = halves(rows, columns) {
+            let (mut first, second) =
+                rayon::join(|| Self::of(&first, frame), || Self::of(&second, frame));
+            add_scaled(&mut first.products, 1.0, &second.products);
+            first.response_squares += second.response_squares;
+            return first;
+        }
+        let mut gram = Self { products: vec![0.0; design * columns], response_squares: 0.0 };
+        let mut panel = Panel::default();
+        for (_, part) in panels(rows) {
+            panel.load(&part, frame);
+            gram.add(&panel, design);
+        }
+        gram
+    }
+
+    fn add(&mut self, panel: &Panel, design: usize) {
+        let columns = panel.columns();
+        vectorised(
+            #[inline(always)]
+            || {
+                for j in design..columns {
+                    self.response_squares += dot(panel.column(j), panel.column(j));
+                }
+                if design < NARROW {
+                    for i in 0..design {
+                        for j in i..columns {
+                            self.products[i * columns + j] += dot(panel.column(i), panel.column(j));
+                        }
+                    }
+                }
+            },
+        );
+        if design >= NARROW {
+            let (x, y) = panel.matrix().split_at_col(design);
+            let products = MatMut::from_row_major_slice_mut(&mut self.products, design, columns);
+            let (xx, xy) = products.split_at_col_mut(design);
+            let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
+            triangular::matmul(xx, upper, Accum::Add, x.transpose(), full, x, full, 1.0, Par::Seq);
+            matmul(xy, Accum::Add, x.transpose(), y, 1.0, Par::Seq);
+        }
+    }
+
+    /// `[R | QᵀY]` and its condition number, or `None` if this way would lose accuracy.
+    pub fn triangle(self, rows: &Rows<'_>, frame: &Frame) -> Option<(Vec<f64>, f64)> {
+        let (design, columns) = (frame.design(), frame.columns());
+        let mut triangle = self.products;
+        let squares: Vec<f64> = (0..design).map(|j| triangle[j * columns + j]).collect();
+        // A category that this batch lacks is a column of zeros, which does no harm. A column
+        // whose squares underflowed looks the same, and does.
+        let is_zero = |j: usize| match j.checked_sub(usize::from(frame.intercept)) {
+            Some(j) => rows.x.column(j).iter().all(|&value| value == frame.origin[j]),
+            None => false,
+        };
+        if !(0..design).all(|j| SAFE_SQUARES.contains(&squares[j]) || is_zero(j)) {
+            return None;
+        }
+        let response_scale = if self.response_squares > 0.0 { self.response_squares } else { 1.0 };
+        if !SAFE_SQUARES.contains(&response_scale) {
+            return None;
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for j in (0..design).filter(|&j| squares[j] > 0.0) {
+                    let (above, rest) = triangle.split_at_mut(j * columns);
+                    let row = &mut rest[j..columns];
+                    for earlier in above.chunks_exact(columns) {
+                        add_scaled(row, -earlier[j], &earlier[j..]);
+                    }
+                    if row[0] * MAX_CONDITION.powi(2) < squares[j] {
+                        return None;
+                    }
+                    let scale = row[0].sqrt().recip();
+                    row.iter_mut().for_each(|value| *value *= scale);
+                }
+                Some(())
+            },
+        )?;
+        let condition = Inverse::of(&mut triangle, frame).condition;
+        (condition <= MAX_CONDITION && all_finite(&triangle)).then_some((triangle, condition))
+    }
+}

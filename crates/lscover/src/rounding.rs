@@ -1,0 +1,80 @@
+//! How far to round outward, so that the guarantee survives ties and perfect fits.
+//!
+//! These are first-order estimates with a safety factor, not interval arithmetic. The counting
+//! tests check them with no tolerance.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Factor;
+use crate::rank::Inverse;
+use crate::vector::norm;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Rounding {
+    /// The relative error of a leverage or a cost.
+    pub relative: f64,
+    /// The norm of the error of all the fitted values. A row has at most `√λ` of it.
+    fitted: f64,
+    /// The share of that error that even a row of no leverage is given.
+    least_share: f64,
+    /// The error of evaluating `y − x β` in the caller's coordinates, at unit weight.
+    evaluation: f64,
+}
+
+impl Rounding {
+    /// `solution` holds the coefficients in the factor's coordinates, response after response.
+    pub fn estimate(factor: &Factor, inverse: &Inverse, solution: &[f64]) -> Self {
+        let (frame, rows) = (&factor.frame, factor.rows as f64);
+        let design = frame.design();
+        let root_design = (design as f64).sqrt();
+        let unit = f64::EPSILON * (16.0 + 2.0 * root_design + rows.sqrt().sqrt());
+        let gram_condition = factor.gram_condition.unwrap_or(1.0);
+
+        // Sums of absolute terms measure how much cancels in a prediction.
+        let (mut shifted_terms, mut original_terms) = (0.0, 0.0);
+        let mut explained = 0.0;
+        for response in 0..frame.responses() {
+            let (mut shifted, mut original) = (0.0, frame.column_origin(design + response).abs());
+            for (j, coefficient) in solution[response * design..][..design].iter().enumerate() {
+                shifted += inverse.norms[j] * coefficient.abs();
+                original += (frame.column_origin(j) * coefficient).abs();
+                explained += factor.triangle[j * frame.columns() + design + response].abs();
+            }
+            shifted_terms = norm(&[shifted_terms, shifted]);
+            original_terms = norm(&[original_terms, original]);
+        }
+        // The second estimate serves where the squares underflow.
+        let response_norm = factor.response_squares.sqrt().max(explained / (1.0 + rows));
+        Self {
+            relative: unit * (inverse.condition + gram_condition.powi(2)),
+            fitted: unit * (inverse.condition * response_norm + gram_condition * shifted_terms),
+            least_share: rows.sqrt().recip(),
+            evaluation: f64::EPSILON * (2.0 + root_design) * original_terms,
+        }
+    }
+
+    /// How far a row's residual may lie from the computed one.
+    #[inline(always)]
+    pub fn slack(&self, leverage: f64, root_weight: f64) -> f64 {
+        self.fitted * (leverage.sqrt() + self.least_share) + self.evaluation * root_weight
+    }
+
+    #[inline(always)]
+    pub fn up(&self, value: f64) -> f64 {
+        value * (1.0 + self.relative)
+    }
+
+    #[inline(always)]
+    pub fn down(&self, value: f64) -> f64 {
+        value / (1.0 + self.relative)
+    }
+
+    /// An upper bound on a cost whose residual is known to within `slack`.
+    #[inline(always)]
+    pub fn pad(&self, cost: f64, slack: f64) -> f64 {
+        let size = cost.sqrt() + slack;
+        // Squares lose their relative accuracy below the least normal number. The floor also keeps
+        // a cost above zero, so that an infinite factor gives infinity and not NaN.
+        self.up(size * size) + f64::MIN_POSITIVE
+    }
+}

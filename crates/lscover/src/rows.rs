@@ -1,0 +1,142 @@
+//! Observations that are single rows, borrowed from the caller's arrays.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView, ArrayView1, ArrayView2, Axis, Dimension, Ix1, Ix2, s};
+
+use crate::{Error, Input, Result};
+
+/// `ArrayView` with its element type spelt out, which lets the lifetime of [`Rows`] shrink.
+type View<'a, D> = ndarray::ArrayBase<ndarray::ViewRepr<&'a f64>, D, f64>;
+
+/// Regressors, responses and optional weights, one observation a row. Nothing is copied, and any
+/// memory order will do.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    pub(crate) x: View<'a, Ix2>,
+    pub(crate) y: View<'a, Ix2>,
+    pub(crate) weights: Option<View<'a, Ix1>>,
+}
+
+impl<'a> Rows<'a> {
+    /// `x` has one column a regressor, without a column for the intercept; it may have none.
+    /// `y` is a vector, or a matrix with one column a response.
+    ///
+    /// Fails if the shapes disagree. Values that are not finite are found when the rows are used.
+    pub fn new<D: Dimension>(x: ArrayView2<'a, f64>, y: ArrayView<'a, f64, D>) -> Result<Self> {
+        let y = match y.ndim() {
+            1 => y.into_dimensionality::<Ix1>().map(|y| y.insert_axis(Axis(1))),
+            _ => y.into_dimensionality::<Ix2>(),
+        };
+        let y = y.ok().filter(|y| y.ncols() > 0).ok_or(Error::NoResponse)?;
+        check_rows(Input::Y, x.nrows(), y.nrows())?;
+        Ok(Self { x, y, weights: None })
+    }
+
+    /// New rows, whose responses are not known yet.
+    pub fn unlabelled(x: ArrayView2<'a, f64>) -> Self {
+        Self { x, y: x.slice_move(s![.., ..0]), weights: None }
+    }
+
+    /// Multiplies each row's cost by its weight, or leaves the rows unweighted for `None`.
+    ///
+    /// A weight is part of its observation. It is not a count of repeats, and must not depend on
+    /// the other rows or on the row's position. Fails on a negative or non-finite weight.
+    pub fn weighted(self, weights: impl Into<Option<ArrayView1<'a, f64>>>) -> Result<Self> {
+        let weights = weights.into();
+        if let Some(weights) = weights {
+            check_rows(Input::Weights, self.len(), weights.len())?;
+            if let Some(row) = weights.iter().position(|w| !(0.0..f64::INFINITY).contains(w)) {
+                return Err(Error::Weight { row, value: weights[row] });
+            }
+        }
+        Ok(Self { weights, ..self })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.x.nrows()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The regressors and weights without the responses.
+    pub(crate) fn regressors(&self) -> Self {
+        Self { weights: self.weights, ..Self::unlabelled(self.x) }
+    }
+
+    /// The regressors.
+    pub fn x(&self) -> ArrayView2<'a, f64> {
+        self.x
+    }
+
+    /// The responses, one a column.
+    pub fn y(&self) -> ArrayView2<'a, f64> {
+        self.y
+    }
+
+    /// The weight of a row; 1 if there are no weights.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// The rows in `range`, which must lie within these.
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let mut part = *self;
+        part.x.slice_axis_inplace(Axis(0), range.clone().into());
+        part.y.slice_axis_inplace(Axis(0), range.clone().into());
+        if let Some(weights) = &mut part.weights {
+            weights.slice_axis_inplace(Axis(0), range.into());
+        }
+        part
+    }
+
+    /// A copy of the rows at `indices`, which must lie within these.
+    pub fn select(&self, indices: &[usize]) -> OwnedRows {
+        let pick = |matrix: ArrayView2<'_, f64>| {
+            Array2::from_shape_fn((indices.len(), matrix.ncols()), |(i, j)| matrix[(indices[i], j)])
+        };
+        let weights = self.weights.map(|weights| indices.iter().map(|&i| weights[i]).collect());
+        OwnedRows { x: pick(self.x), y: pick(self.y), weights }
+    }
+
+    /// Why a result computed from these rows is not finite. Looking only after the fact keeps the
+    /// check off the fast path.
+    pub(crate) fn explain_non_finite(&self) -> Error {
+        let find = |input, values: ArrayView2<'_, f64>| {
+            let ((row, column), &value) = values.indexed_iter().find(|(_, v)| !v.is_finite())?;
+            Some(Error::NonFinite { input, row, column, value })
+        };
+        find(Input::X, self.x).or_else(|| find(Input::Y, self.y)).unwrap_or(Error::Overflow)
+    }
+}
+
+/// [`Rows`] that own their arrays.
+#[derive(Clone, Debug)]
+pub struct OwnedRows {
+    /// The regressors.
+    pub x: Array2<f64>,
+    /// The responses, one a column.
+    pub y: Array2<f64>,
+    /// The weights, if any.
+    pub weights: Option<Array1<f64>>,
+}
+
+impl OwnedRows {
+    /// Borrows the arrays. Fails as [`Rows::new`] and [`Rows::weighted`] do.
+    pub fn view(&self) -> Result<Rows<'_>> {
+        Rows::new(self.x.view(), self.y.view())?.weighted(self.weights.as_ref().map(|w| w.view()))
+    }
+}
+
+pub(crate) fn check_rows(input: Input, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::RowCount { input, expected, found }) }
+}
+
+pub(crate) fn check_columns(input: Input, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::ColumnCount { input, expected, found }) }
+}

@@ -1,0 +1,201 @@
+//! From inflated costs to a threshold, or to the reason why there is none.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::rows::check_rows;
+use crate::{Input, Level, Result};
+
+/// A bound on the next observation's cost, so in squared units of the response.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Threshold {
+    /// The next cost is at most this, with at least the probability asked for.
+    Finite(f64),
+    /// No finite threshold has that probability.
+    Unbounded(Unbounded),
+}
+
+/// Why a threshold is not finite.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unbounded {
+    /// The level exceeds `N / (N + 1)`.
+    TooFewObservations {
+        /// `N`.
+        found: usize,
+        /// The least `N` that supports the level.
+        needed: u64,
+    },
+    /// More observations have an infinite inflated cost than the level can leave out.
+    HighLeverage {
+        /// Their indices, from 0, in increasing order.
+        observations: Vec<usize>,
+        /// How many the level can leave out: `N − k`.
+        allowed: usize,
+    },
+}
+
+impl Threshold {
+    /// The threshold as a number: infinite if unbounded.
+    pub fn value(&self) -> f64 {
+        match self {
+            Self::Finite(value) => *value,
+            Self::Unbounded(_) => f64::INFINITY,
+        }
+    }
+
+    /// The reason, if the threshold is unbounded.
+    pub fn unbounded(&self) -> Option<&Unbounded> {
+        match self {
+            Self::Finite(_) => None,
+            Self::Unbounded(reason) => Some(reason),
+        }
+    }
+}
+
+impl fmt::Display for Unbounded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooFewObservations { found, needed } => {
+                write!(f, "this level needs at least {needed} observations, and there are {found}")
+            }
+            Self::HighLeverage { observations, allowed } => {
+                let (count, shown) =
+                    (observations.len(), &observations[..observations.len().min(10)]);
+                write!(f, "too much leverage in {count} of the observations, where this level ")?;
+                write!(f, "allows {allowed}; the first, counting from 0, are {shown:?}")
+            }
+        }
+    }
+}
+
+/// The `order`-th smallest of `values`, counting from 1; infinite if there are fewer, and minus
+/// infinity for order 0. May reorder them.
+pub fn order_statistic(values: &mut [f64], order: usize) -> f64 {
+    const FEW: usize = 6;
+    let Some(above) = values.len().checked_sub(order) else { return f64::INFINITY };
+    if order == 0 {
+        return f64::NEG_INFINITY;
+    }
+    if above >= FEW {
+        return *values.select_nth_unstable_by(order - 1, f64::total_cmp).1;
+    }
+    // High levels on small samples, the bulk of a simulation, are fastest with no branch at all.
+    let mut largest = [f64::NEG_INFINITY; FEW];
+    for mut value in values.iter().copied() {
+        for kept in &mut largest {
+            (*kept, value) = (
+                if value > *kept { value } else { *kept },
+                if *kept > value { value } else { *kept },
+            );
+        }
+    }
+    largest[above]
+}
+
+/// The largest inflated costs of the batches seen so far: all that a threshold needs of them.
+///
+/// It holds about `2 (1 − level) N` numbers at most, and tails of different batches merge.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tail {
+    level: Level,
+    observations: usize,
+    seen: usize,
+    /// The threshold is known to be at least this, so only larger costs are kept.
+    floor: f64,
+    largest: Vec<f64>,
+    infinite: Vec<usize>,
+}
+
+impl Tail {
+    /// An empty tail for a data set of `observations` in all.
+    pub fn new(level: Level, observations: usize) -> Self {
+        let (largest, infinite) = Default::default();
+        Self { level, observations, seen: 0, floor: f64::NEG_INFINITY, largest, infinite }
+    }
+
+    /// A floor for [`Self::above`] from one batch: the least of these over all the batches is at
+    /// most the threshold. Infinite for an empty batch.
+    pub fn batch_floor(level: Level, observations: usize, inflated_costs: &[f64]) -> f64 {
+        // Fewer than a share k/N of every batch lie below its floor, so fewer than k in all.
+        let share = inflated_costs.len() as u128 * level.order(observations) as u128;
+        let order = share.div_ceil(observations.max(1) as u128) as usize;
+        order_statistic(&mut inflated_costs.to_vec(), order.max(1))
+    }
+
+    /// Keeps only costs above `floor`, which must be at most the threshold.
+    #[must_use]
+    pub fn above(self, floor: f64) -> Self {
+        Self { floor: floor.min(f64::MAX), ..self }
+    }
+
+    /// The threshold is the last of this many largest costs.
+    fn wanted(&self) -> usize {
+        self.observations + 1 - self.level.order(self.observations)
+    }
+
+    /// Takes the inflated costs of the observations from index `first` on.
+    pub fn push(&mut self, first: usize, inflated_costs: &[f64]) {
+        const CHUNK: usize = 1024;
+        self.seen += inflated_costs.len();
+        let wanted = self.wanted();
+        for (chunk, costs) in inflated_costs.chunks(CHUNK).enumerate() {
+            let start = self.largest.len();
+            self.largest.resize(start + costs.len(), 0.0);
+            let mut end = start;
+            for &cost in costs {
+                self.largest[end] = cost;
+                end += usize::from(cost > self.floor);
+            }
+            self.largest.truncate(end);
+            if self.largest[start..].contains(&f64::INFINITY) {
+                let infinite = (0..costs.len()).filter(|&i| costs[i] == f64::INFINITY);
+                self.infinite.extend(infinite.map(|i| first + chunk * CHUNK + i));
+            }
+            if end > CHUNK.max(2 * wanted) {
+                self.trim();
+            }
+        }
+    }
+
+    fn trim(&mut self) {
+        let wanted = self.wanted().max(1);
+        if self.largest.len() > wanted {
+            let (_, least, _) =
+                self.largest.select_nth_unstable_by(wanted - 1, |a, b| b.total_cmp(a));
+            self.floor = self.floor.max(least.min(f64::MAX));
+            self.largest.truncate(wanted);
+        }
+    }
+
+    /// The tail of the batches of both, which must have been made for the same level and data set.
+    #[must_use]
+    pub fn merge(mut self, other: Self) -> Self {
+        self.seen += other.seen;
+        self.floor = self.floor.max(other.floor);
+        self.largest.extend(other.largest);
+        self.infinite.extend(other.infinite);
+        self.trim();
+        self
+    }
+
+    /// The threshold. Fails unless as many costs were pushed as there are observations.
+    pub fn threshold(self) -> Result<Threshold> {
+        check_rows(Input::Y, self.observations, self.seen)?;
+        Ok(self.finish())
+    }
+
+    pub(crate) fn finish(mut self) -> Threshold {
+        let Some(allowed) = self.wanted().checked_sub(1) else {
+            let (found, needed) = (self.observations, self.level.least_observations());
+            return Threshold::Unbounded(Unbounded::TooFewObservations { found, needed });
+        };
+        if self.infinite.len() > allowed {
+            self.infinite.sort_unstable();
+            let observations = self.infinite;
+            return Threshold::Unbounded(Unbounded::HighLeverage { observations, allowed });
+        }
+        let order = self.largest.len().saturating_sub(allowed);
+        Threshold::Finite(order_statistic(&mut self.largest, order).max(self.floor))
+    }
+}

@@ -1,0 +1,102 @@
+//! What a fit makes of one panel of rows: residuals, fitted values and whitened rows.
+
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatRef, Par};
+
+use crate::Fit;
+use crate::panel::{NARROW, Panel};
+use crate::vector::{add_scaled, add_squares, vectorised};
+
+/// A loaded panel, and room for what a fit makes of it.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    pub panel: Panel,
+    pub whitened: Panel,
+}
+
+impl Workspace {
+    /// Turns the panel's responses into residuals.
+    pub fn subtract_fit(&mut self, fit: &Fit) {
+        let rows = self.panel.rows();
+        let (x, y) = self.panel.split_mut(fit.frame.design());
+        add_product(y, x, &fit.solution, rows, -1.0);
+    }
+
+    /// Leaves the fitted values, about the origin, in `whitened`.
+    pub fn fitted(&mut self, fit: &Fit) {
+        let rows = self.panel.rows();
+        self.whitened.reshape(rows, fit.frame.responses());
+        let (_, fitted) = self.whitened.split_mut(0);
+        fitted.fill(0.0);
+        add_product(fitted, self.panel.split_mut(fit.frame.design()).0, &fit.solution, rows, 1.0);
+    }
+
+    /// Leaves `X R⁻¹` in `whitened`.
+    pub fn whiten(&mut self, fit: &Fit) {
+        let (rows, design) = (self.panel.rows(), fit.frame.design());
+        self.whitened.reshape(rows, design);
+        if design < NARROW {
+            let (_, whitened) = self.whitened.split_mut(0);
+            whitened.fill(0.0);
+            return add_product(whitened, self.panel.split_mut(design).0, &fit.whitener, rows, 1.0);
+        }
+        let x = self.panel.matrix().subcols(0, design);
+        let whitener = MatRef::from_column_major_slice(&fit.whitener, design, design);
+        let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
+        let target = self.whitened.matrix_mut();
+        triangular::matmul(target, full, Accum::Replace, x, full, whitener, upper, 1.0, Par::Seq);
+    }
+
+    /// Needs [`Self::subtract_fit`].
+    pub fn add_costs(&self, fit: &Fit, costs: &mut [f64]) {
+        add_row_squares(costs, &self.panel, fit.frame.design());
+    }
+
+    /// Needs [`Self::whiten`].
+    pub fn add_leverages(&self, leverages: &mut [f64]) {
+        add_row_squares(leverages, &self.whitened, 0);
+    }
+
+    /// Needs [`Self::whiten`].
+    pub fn whitened_row(&self, row: usize, target: &mut Vec<f64>) {
+        target.clear();
+        target.extend((0..self.whitened.columns()).map(|j| self.whitened.column(j)[row]));
+    }
+
+    /// Whether the panel's `row`, whose `x S⁻¹ xᵀ` is `reach`, lies in the span of the fitted rows.
+    pub fn is_spanned(&self, fit: &Fit, row: usize, reach: f64) -> bool {
+        fit.aliases.is_empty() || {
+            let values: Vec<f64> = self.panel.matrix().row(row).iter().copied().collect();
+            fit.aliases.iter().all(|alias| alias.holds_for(&values, reach))
+        }
+    }
+}
+
+fn add_row_squares(target: &mut [f64], panel: &Panel, first_column: usize) {
+    vectorised(
+        #[inline(always)]
+        || (first_column..panel.columns()).for_each(|j| add_squares(target, panel.column(j))),
+    );
+}
+
+/// `target += sign × left × right`, all column-major; `target` and `left` have `rows` rows.
+fn add_product(target: &mut [f64], left: &[f64], right: &[f64], rows: usize, sign: f64) {
+    let (inner, columns) = (left.len() / rows, target.len() / rows);
+    if columns >= NARROW {
+        let target = faer::MatMut::from_column_major_slice_mut(target, rows, columns);
+        let left = MatRef::from_column_major_slice(left, rows, inner);
+        let right = MatRef::from_column_major_slice(right, inner, columns);
+        return matmul(target, Accum::Add, left, right, sign, Par::Seq);
+    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (j, target) in target.chunks_exact_mut(rows).enumerate() {
+                for (column, factor) in left.chunks_exact(rows).zip(&right[j * inner..]) {
+                    add_scaled(target, sign * factor, column);
+                }
+            }
+        },
+    );
+}
