@@ -107,6 +107,12 @@ impl Studentised {
         Ok(())
     }
 
+    /// Adds the rows of `later`, which must have been made from the same fit.
+    pub fn append(&mut self, later: Self) {
+        self.terms.reserve_exact(self.fit.rows.saturating_sub(self.terms.len()));
+        self.terms.extend(later.terms);
+    }
+
     fn check_complete(&self) -> Result<()> {
         check_rows(Input::Y, self.fit.rows, self.terms.len())
     }

@@ -1,0 +1,61 @@
+//! Quantiles of any number of results, in bounded memory.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+/// Dropping these bits leaves ten of the mantissa, so a bin is at most 0.1% wide.
+const DROPPED_BITS: u32 = 42;
+
+/// Counts of values that are not negative, in bins 0.1% wide. Infinity has a bin of its own.
+///
+/// It does not depend on the order in which values are added or histograms merged.
+///
+/// ```
+/// let mut thresholds = lscover_table::Histogram::default();
+/// [f64::INFINITY, 1.0].into_iter().for_each(|value| thresholds.add(value));
+/// assert_eq!([0.5, 0.9].map(|p| thresholds.quantile(p)), [Some(1.0), Some(f64::INFINITY)]);
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Histogram {
+    /// The count of each bin, and its greatest value.
+    bins: FxHashMap<u32, (u64, f64)>,
+}
+
+impl Histogram {
+    /// Counts a value.
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        self.add_bin((value.abs().to_bits() >> DROPPED_BITS) as u32, (1, value));
+    }
+
+    #[inline]
+    fn add_bin(&mut self, key: u32, (count, greatest): (u64, f64)) {
+        let bin = self.bins.entry(key).or_default();
+        *bin = (bin.0 + count, bin.1.max(greatest));
+    }
+
+    /// Adds the counts of another.
+    pub fn merge(&mut self, other: &Self) {
+        other.bins.iter().for_each(|(&key, &bin)| self.add_bin(key, bin));
+    }
+
+    /// The greatest value of each bin, in order, with the exact count of values up to it.
+    pub fn cumulative(&self) -> Vec<(f64, u64)> {
+        let mut bins: Vec<_> = self.bins.values().map(|&(count, value)| (value, count)).collect();
+        bins.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        (1..bins.len()).for_each(|bin| bins[bin].1 += bins[bin - 1].1);
+        bins
+    }
+
+    /// A counted value, within 0.1% above the least one that `share` of them do not exceed.
+    pub fn quantile(&self, share: f64) -> Option<f64> {
+        let bins = self.cumulative();
+        let wanted = share * bins.last()?.1 as f64;
+        bins.iter().find(|(_, count)| *count as f64 >= wanted).map(|(value, _)| *value)
+    }
+
+    /// How many values are infinite.
+    pub fn infinite(&self) -> u64 {
+        self.bins.get(&((f64::INFINITY.to_bits() >> DROPPED_BITS) as u32)).map_or(0, |bin| bin.0)
+    }
+}
