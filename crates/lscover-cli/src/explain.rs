@@ -4,7 +4,7 @@ use anyhow::Result;
 use lscover::Unbounded;
 use ndarray::{Array1, Axis};
 
-use crate::model::{Fitted, blocks};
+use crate::model::Fitted;
 use crate::report::{counted, list};
 
 /// This many of the observations are enough to find the column behind their leverage.
@@ -43,7 +43,7 @@ fn examine(fitted: &Fitted, observations: &[usize]) -> Result<(Vec<String>, Arra
         return Ok((names.collect(), parts(batch.rows()?)?));
     }
     let batch = dataset.all()?;
-    let blocks = blocks(&batch)?;
+    let blocks = batch.blocks()?;
     let name = |&block: &usize| {
         format!("{:?}", dataset.group_label(batch.group(blocks.members(block)[0])))
     };

@@ -1,7 +1,7 @@
 //! A table and its fit: the part that `fit` and `predict` share.
 
 use anyhow::{Context, Result};
-use lscover::{BlockBound, Blocks, Bound, Factor, Fit, Level, Model, Scores, Tail, Threshold};
+use lscover::{BlockBound, Bound, Factor, Fit, Level, Model, Scores, Tail, Threshold};
 use lscover_table::{Batch, Dataset};
 use ndarray::{ArrayView1, Axis};
 
@@ -87,7 +87,7 @@ impl Fitted {
         };
         if self.dataset.groups().is_some() {
             let batch = self.dataset.all()?;
-            let blocks = blocks(&batch)?;
+            let blocks = batch.blocks()?;
             let scores = self.fit.score_blocks(&blocks, BlockBound::try_from(self.bound)?)?;
             let ids =
                 (0..blocks.len()).map(|block| batch.group(blocks.members(block)[0])).collect();
@@ -102,11 +102,6 @@ impl Fitted {
         }
         Ok(tail.threshold()?)
     }
-}
-
-/// The rows of a batch by group.
-pub fn blocks(batch: &Batch) -> lscover::Result<Blocks<'_>> {
-    Blocks::from_labels(batch.rows()?, (0..batch.len()).map(|row| batch.group(row)))
 }
 
 /// [`Dataset::for_each_batch`] with a progress bar. `take` gets the index of a batch's first row.

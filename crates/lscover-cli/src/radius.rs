@@ -94,7 +94,7 @@ impl Radius<'_> {
         if self.fitted.dataset.group().is_none() {
             return Ok((0..own.len()).map(|row| cost(&[row])).collect());
         }
-        let (blocks, mut costs) = (crate::model::blocks(&new.batch)?, vec![None; own.len()]);
+        let (blocks, mut costs) = (new.batch.blocks()?, vec![None; own.len()]);
         for members in (0..blocks.len()).map(|block| blocks.members(block)) {
             let total = cost(members);
             members.iter().for_each(|&row| costs[row] = total);

@@ -115,6 +115,9 @@ impl Style {
     /// Dark grey, for data and reference lines.
     pub const NEUTRAL: Self = Self(None);
 
+    /// How many series have colours of their own.
+    pub const COLOURS: usize = 9;
+
     /// The style of the series with this index.
     pub fn series(index: usize) -> Self {
         Self(Some(index))

@@ -13,7 +13,7 @@ pub(crate) type Pixel = (i32, i32);
 
 pub(crate) const INK: RGBColor = RGBColor(40, 40, 40);
 /// Okabe and Ito's colours without the yellow, which is faint on white, and two of Tol's.
-const PALETTE: [RGBColor; 9] = [
+const PALETTE: [RGBColor; Style::COLOURS] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),

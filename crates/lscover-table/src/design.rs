@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use lscover::{Model, Rows};
+use lscover::{Blocks, Model, Rows};
 use ndarray::{Array2, ArrayView2, s};
 
 use crate::layout::Layout;
@@ -116,6 +116,11 @@ impl Batch {
         let x: ArrayView2<'_, f64> = self.expanded.as_ref().map_or(plain, |x| x.view());
         let weights = self.weight.map(|position| self.records.column(position));
         Rows::new(x, self.records.slice(s![.., self.responses.clone()]))?.weighted(weights)
+    }
+
+    /// The rows by group.
+    pub fn blocks(&self) -> lscover::Result<Blocks<'_>> {
+        Blocks::from_labels(self.rows()?, (0..self.len()).map(|row| self.group(row)))
     }
 
     /// A row's place among the file's data rows, from 1. Dropped rows count.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Dropping these bits leaves ten of the mantissa, so a bin is at most 0.1% wide.
 const DROPPED_BITS: u32 = 42;
 
-/// Counts of values that are not negative, in bins 0.1% wide. Infinity has a bin of its own.
+/// Counts of values, in bins 0.1% wide. Infinity has a bin of its own.
 ///
 /// It does not depend on the order in which values are added or histograms merged.
 ///
@@ -25,12 +25,12 @@ impl Histogram {
     /// Counts a value.
     #[inline]
     pub fn add(&mut self, value: f64) {
-        self.add_bin((value.abs().to_bits() >> DROPPED_BITS) as u32, (1, value));
+        self.add_bin((value.to_bits() >> DROPPED_BITS) as u32, (1, value));
     }
 
     #[inline]
     fn add_bin(&mut self, key: u32, (count, greatest): (u64, f64)) {
-        let bin = self.bins.entry(key).or_default();
+        let bin = self.bins.entry(key).or_insert((0, greatest));
         *bin = (bin.0 + count, bin.1.max(greatest));
     }
 
@@ -49,13 +49,17 @@ impl Histogram {
 
     /// A counted value, within 0.1% above the least one that `share` of them do not exceed.
     pub fn quantile(&self, share: f64) -> Option<f64> {
-        let bins = self.cumulative();
-        let wanted = share * bins.last()?.1 as f64;
-        bins.iter().find(|(_, count)| *count as f64 >= wanted).map(|(value, _)| *value)
+        self.quantiles(&[share])[0]
     }
 
-    /// How many values are infinite.
-    pub fn infinite(&self) -> u64 {
-        self.bins.get(&((f64::INFINITY.to_bits() >> DROPPED_BITS) as u32)).map_or(0, |bin| bin.0)
+    /// [`Self::quantile`] of each share.
+    pub fn quantiles(&self, shares: &[f64]) -> Vec<Option<f64>> {
+        let bins = self.cumulative();
+        let quantile = |share: &f64| {
+            let wanted = share * bins.last()?.1 as f64;
+            let bin = bins.partition_point(|&(_, count)| (count as f64) < wanted);
+            bins.get(bin).map(|&(value, _)| value)
+        };
+        shares.iter().map(quantile).collect()
     }
 }

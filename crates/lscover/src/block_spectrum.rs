@@ -56,6 +56,16 @@ impl Fit {
         Ok(Scores { costs, leverages, inflated_costs })
     }
 
+    /// Each fitted block's cost at the fit without it; infinite if that fit has a lower rank. This
+    /// carries no guarantee.
+    pub fn leave_one_block_out_costs(&self, blocks: &Blocks<'_>) -> Result<Vec<f64>> {
+        let excess = |leverage: f64| match self.rounding.up(leverage) < 1.0 {
+            true => (2.0 - leverage) / (1.0 - leverage).powi(2),
+            false => f64::INFINITY,
+        };
+        self.map_blocks(blocks, |spectrum| spectrum.weighted_cost(excess).0)
+    }
+
     /// `measure` of each block's spectrum, on all threads.
     pub(crate) fn map_blocks<T: Send>(
         &self,

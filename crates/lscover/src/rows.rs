@@ -116,7 +116,7 @@ impl<'a> Rows<'a> {
 }
 
 /// [`Rows`] that own their arrays.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct OwnedRows {
     /// The regressors.
     pub x: Array2<f64>,

@@ -1,5 +1,7 @@
 //! The volume of a set: on a grid in low dimension, and by importance sampling above.
 
+use std::ops::RangeInclusive;
+
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -27,21 +29,38 @@ impl KernelSet {
     /// Up to three dimensions it tests two random points in each cell of a grid over the set; 4,000
     /// samples give about 0.3% in the plane. Above, it draws from a widened density estimate.
     pub fn volume(&self, region: Region, samples: usize) -> Volume {
-        if self.needed == 0 || (self.is_whole_space() && region != Region::Inner) {
-            return Volume { value: f64::INFINITY, standard_error: 0.0 };
-        }
-        // With a floor of 0 only the inner set is bounded, and the cells cannot be drawn around it.
-        let (value, standard_error) =
-            if self.dimension() <= GRID_DIMENSIONS && !self.is_whole_space() {
-                self.on_grid(region, samples.max(16))
-            } else {
-                self.by_sampling(region, samples.max(16))
-            };
-        let unit = self.whitening.unit_volume();
-        Volume { value: value * unit, standard_error: standard_error * unit }
+        self.volumes_within(region, samples, [(f64::MIN, f64::MAX)])[0]
     }
 
-    fn on_grid(&self, region: Region, samples: usize) -> (f64, f64) {
+    /// As [`Self::volume`], of the parts whose first coordinate lies in each of `ranges`, from the
+    /// same draws. Every part of the whole space counts as infinite.
+    pub fn volumes_within<const K: usize>(
+        &self,
+        region: Region,
+        samples: usize,
+        ranges: [(f64, f64); K],
+    ) -> [Volume; K] {
+        if self.needed == 0 || (self.is_whole_space() && region != Region::Inner) {
+            return [Volume { value: f64::INFINITY, standard_error: 0.0 }; K];
+        }
+        let (origin, scale) = (self.whitening.centre[0], self.whitening.root[(0, 0)]);
+        let ranges = ranges.map(|(low, high)| (low - origin) / scale..=(high - origin) / scale);
+        // With a floor of 0 only the inner set is bounded, and the cells cannot be drawn around it.
+        let estimates = if self.dimension() <= GRID_DIMENSIONS && !self.is_whole_space() {
+            self.on_grid(region, samples.max(16), ranges)
+        } else {
+            self.by_sampling(region, samples.max(16), ranges)
+        };
+        let unit = self.whitening.unit_volume();
+        estimates.map(|(value, error)| Volume { value: value * unit, standard_error: error * unit })
+    }
+
+    fn on_grid<const K: usize>(
+        &self,
+        region: Region,
+        samples: usize,
+        ranges: [RangeInclusive<f64>; K],
+    ) -> [(f64, f64); K] {
         let mut cells = vec![Cell::around(self)];
         // Empty cells are dropped as the grid is refined, so an outlier costs few samples.
         for _ in 0..60 * self.dimension() {
@@ -58,18 +77,31 @@ impl KernelSet {
             let mut hit = || {
                 let draw = |(c, half): (&f64, &f64)| c + half * random.random_range(-1.0..1.0);
                 let point: Vec<f64> = centre.iter().zip(half_widths).map(draw).collect();
-                usize::from(self.holds(Probe::point(&point), region))
+                self.holds(Probe::point(&point), region).then_some(point[0])
             };
-            hit() + hit()
+            [hit(), hit()]
         });
         let size = |cell: &Cell| cell.half_widths.iter().map(|half| 2.0 * half).product();
         let share = cells.first().map_or(0.0, size) / 2.0;
-        // One more than were seen, since with few cells on the boundary none may disagree.
-        let disagreements = 1 + hits.iter().filter(|&&hits| hits == 1).count();
-        (share * hits.iter().sum::<usize>() as f64, share * (disagreements as f64).sqrt())
+        ranges.map(|range| {
+            let count = |pair: &[Option<f64>; 2]| {
+                pair.iter().flatten().filter(|at| range.contains(at)).count()
+            };
+            // One more than were seen, since with few cells on the boundary none may disagree.
+            let disagreements = 1 + hits.iter().filter(|pair| count(pair) == 1).count();
+            (
+                share * hits.iter().map(count).sum::<usize>() as f64,
+                share * (disagreements as f64).sqrt(),
+            )
+        })
     }
 
-    fn by_sampling(&self, region: Region, samples: usize) -> (f64, f64) {
+    fn by_sampling<const K: usize>(
+        &self,
+        region: Region,
+        samples: usize,
+        ranges: [RangeInclusive<f64>; K],
+    ) -> [(f64, f64); K] {
         let (count, dimension) = (self.tree.len(), self.dimension() as f64);
         // Draws from one point's Gaussian then land about as far out as the set reaches from it.
         let reach = self.kernel.fades_at(self.floor.max(1e-12));
@@ -78,7 +110,7 @@ impl KernelSet {
             Kernel::Epanechnikov => reach / dimension,
         };
         let mass = count as f64 * (std::f64::consts::TAU * variance).powf(dimension / 2.0);
-        let weights = self.map(samples, |sample| {
+        let draws = self.map(samples, |sample| {
             let mut random = stream(sample);
             let mut point = self.tree.point(random.random_range(0..count));
             for coordinate in &mut point {
@@ -86,15 +118,17 @@ impl KernelSet {
             }
             let (probe, everywhere) = (Probe::point(&point), f64::INFINITY);
             if !self.holds(probe, region) {
-                return 0.0;
+                return (point[0], 0.0);
             }
-            mass / self
-                .tree
-                .sum(probe, Kernel::Gaussian, variance.recip(), everywhere, everywhere)
-                .value
+            let sum =
+                self.tree.sum(probe, Kernel::Gaussian, variance.recip(), everywhere, everywhere);
+            (point[0], mass / sum.value)
         });
-        let weights = ndarray::Array1::from(weights);
-        (weights.sum() / samples as f64, weights.std(1.0) / (samples as f64).sqrt())
+        ranges.map(|range| {
+            let weight = |(at, weight): &(f64, f64)| if range.contains(at) { *weight } else { 0.0 };
+            let weights: ndarray::Array1<f64> = draws.iter().map(weight).collect();
+            (weights.sum() / samples as f64, weights.std(1.0) / (samples as f64).sqrt())
+        })
     }
 }
 
