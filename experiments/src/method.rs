@@ -16,13 +16,13 @@ pub enum Method {
     Empirical,
     Refined,
     Theorem1,
-    LeaveOneOut,
     Split,
+    LeaveOneOut,
     Gaussian,
-    Exact,
     #[serde(rename = "jackknife+")]
     #[strum(serialize = "jackknife+")]
     JackknifePlus,
+    Exact,
     LeastSquaresSet,
     KernelSet,
     KernelSetOuter,

@@ -34,6 +34,7 @@ impl Radius<'_> {
         let (fit, rows) = (&self.fitted.fit, new.batch.rows()?);
         let (predictions, spanned) = (fit.predict(rows.x())?, fit.spans(rows.x())?);
         let costs = self.costs(new, &spanned)?;
+        let radii = fit.radii(&rows, self.threshold.value())?;
         let mut text = CsvText::default();
         for row in 0..rows.len() {
             let group = self.new.group(new.batch.group(row));
@@ -44,11 +45,7 @@ impl Radius<'_> {
                 Some(obstacle) => Some(obstacle.to_string()),
                 None => (!spanned[row]).then(|| WholeLine::OutsideSpan.to_string()),
             };
-            let radius = if obstacle.is_some() {
-                f64::INFINITY
-            } else {
-                (self.threshold.value() / rows.weight(row)).sqrt()
-            };
+            let radius = if obstacle.is_some() { f64::INFINITY } else { radii[row] };
             for &prediction in predictions.row(row) {
                 text.number(obstacle.is_none().then_some(prediction));
             }

@@ -9,7 +9,7 @@ use resvg::{tiny_skia, usvg};
 use crate::figure::Mark;
 use crate::marks::{Canvas, INK, Pen, swatch};
 use crate::scale::Scale;
-use crate::{Axis, Figure, Panel, Point};
+use crate::{Axis, Figure, Panel, Point, Style};
 
 /// The backend's whole-number coordinates to a typographic point.
 pub(crate) const UNIT: f64 = 10.0;
@@ -148,10 +148,12 @@ impl Figure {
         Ok(svg.replacen(&in_units, &format!(r#"width="{WIDTH}pt" height="{height}pt""#), 1))
     }
 
-    /// The first mark of each label, in rows that fit the figure.
+    /// The first mark of each label, series before references, in rows that fit the figure.
     fn legend(&self) -> Vec<Vec<&Mark>> {
         let mut rows: Vec<Vec<&Mark>> = Vec::new();
-        for mark in self.panels.iter().flat_map(|panel| &panel.marks) {
+        let mut marks: Vec<&Mark> = self.panels.iter().flat_map(|panel| &panel.marks).collect();
+        marks.sort_by_key(|mark| mark.style == Style::NEUTRAL);
+        for mark in marks {
             if mark.label.is_empty() || rows.iter().flatten().any(|other| other.label == mark.label)
             {
                 continue;

@@ -52,7 +52,7 @@ impl Scale {
                 .enumerate()
                 .map(|(i, name)| (i as f64, name.clone()))
                 .collect(),
-            false => (2..=7)
+            false => (2..=if vertical { 7 } else { 9 })
                 .rev()
                 .map(|most| scale.numeric_ticks(most))
                 .find(|ticks| {

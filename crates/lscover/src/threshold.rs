@@ -103,6 +103,9 @@ pub struct Tail {
     seen: usize,
     /// The threshold is known to be at least this, so only larger costs are kept.
     floor: f64,
+    /// It is known to be at most this, so larger costs are only counted.
+    ceiling: f64,
+    beyond: usize,
     largest: Vec<f64>,
     infinite: Vec<usize>,
 }
@@ -111,22 +114,27 @@ impl Tail {
     /// An empty tail for a data set of `observations` in all.
     pub fn new(level: Level, observations: usize) -> Self {
         let (largest, infinite) = Default::default();
-        Self { level, observations, seen: 0, floor: f64::NEG_INFINITY, largest, infinite }
+        let (floor, ceiling) = (f64::NEG_INFINITY, f64::INFINITY);
+        Self { level, observations, seen: 0, floor, ceiling, beyond: 0, largest, infinite }
     }
 
-    /// A floor for [`Self::above`] from one batch: the least of these over all the batches is at
-    /// most the threshold. Infinite for an empty batch.
-    pub fn batch_floor(level: Level, observations: usize, inflated_costs: &[f64]) -> f64 {
-        // Fewer than a share k/N of every batch lie below its floor, so fewer than k in all.
+    /// One batch's own estimate of the threshold, which lies between the least and the greatest of
+    /// these over all the batches. `None` for an empty batch.
+    pub fn batch_estimate(
+        level: Level,
+        observations: usize,
+        inflated_costs: &[f64],
+    ) -> Option<f64> {
+        // Under a share k/N of each batch lie below its estimate, and at least that share up to it.
         let share = inflated_costs.len() as u128 * level.order(observations) as u128;
         let order = share.div_ceil(observations.max(1) as u128) as usize;
-        order_statistic(&mut inflated_costs.to_vec(), order.max(1))
+        (order > 0).then(|| order_statistic(&mut inflated_costs.to_vec(), order))
     }
 
-    /// Keeps only costs above `floor`, which must be at most the threshold.
+    /// Keeps only the costs between two bounds, which must hold the threshold.
     #[must_use]
-    pub fn above(self, floor: f64) -> Self {
-        Self { floor: floor.min(f64::MAX), ..self }
+    pub fn between(self, floor: f64, ceiling: f64) -> Self {
+        Self { floor: floor.min(f64::MAX), ceiling, ..self }
     }
 
     /// The threshold is the last of this many largest costs.
@@ -152,7 +160,11 @@ impl Tail {
                 let infinite = (0..costs.len()).filter(|&i| costs[i] == f64::INFINITY);
                 self.infinite.extend(infinite.map(|i| first + chunk * CHUNK + i));
             }
-            if end > CHUNK.max(2 * wanted) {
+            if self.ceiling.is_finite() {
+                let ceiling = self.ceiling;
+                self.beyond += self.largest.extract_if(start.., |cost| *cost > ceiling).count();
+            }
+            if self.largest.len() > CHUNK.max(2 * wanted) {
                 self.trim();
             }
         }
@@ -172,6 +184,7 @@ impl Tail {
     #[must_use]
     pub fn merge(mut self, other: Self) -> Self {
         self.seen += other.seen;
+        self.beyond += other.beyond;
         self.floor = self.floor.max(other.floor);
         self.largest.extend(other.largest);
         self.infinite.extend(other.infinite);
@@ -195,7 +208,7 @@ impl Tail {
             let observations = self.infinite;
             return Threshold::Unbounded(Unbounded::HighLeverage { observations, allowed });
         }
-        let order = self.largest.len().saturating_sub(allowed);
+        let order = (self.largest.len() + self.beyond).saturating_sub(allowed);
         Threshold::Finite(order_statistic(&mut self.largest, order).max(self.floor))
     }
 }

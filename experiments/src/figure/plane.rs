@@ -51,7 +51,7 @@ pub fn figures(folder: &Path) -> Result<Vec<(String, Figure)>> {
                 panel.add(
                     Shape::Dashed(line(side)),
                     style,
-                    format!("its greatest error ({label})"),
+                    format!("greatest error in the {label}"),
                 );
             }
         }

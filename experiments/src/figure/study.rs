@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use lscover_plot::{Axis, Figure, Panel, Shape, Style};
 
 use super::plan::{Against, Measure, Plan};
@@ -112,7 +112,7 @@ impl Measure {
                 Some((row.number("level"), "level"))
             }
             Self::Excess => Some((0.0, "level")),
-            Self::WidthRatio => Some((1.0, "reference")),
+            Self::WidthRatio => Some((1.0, "equal width")),
             _ => None,
         }
     }
@@ -163,8 +163,9 @@ impl Drawing<'_> {
         figure
     }
 
-    fn axis(&self, measure: Measure) -> Axis {
-        Axis { log: self.plan.log.contains(&measure), ..Axis::new(measure.label()) }
+    fn axis(&self, measure: Measure, row: Record<'_>) -> Axis {
+        let label = measure.label().replace("reference", row.text("reference"));
+        Axis { log: self.plan.log.contains(&measure), ..Axis::new(label) }
     }
 
     fn each_series<'a>(
@@ -178,15 +179,16 @@ impl Drawing<'_> {
     }
 
     fn by_method(&self, title: &str, measure: Measure, rows: &[Record<'_>]) -> Panel {
-        let names: IndexSet<String> = rows.iter().map(|&row| variant(row)).collect();
-        let names_axis = Axis { categories: names.iter().cloned().collect(), ..Axis::new("") };
-        let mut panel = Panel::new(title, self.axis(measure), names_axis);
+        let name = |&row: &Record<'_>| {
+            variant(row) + if measure.estimate(row).0.is_infinite() { " (∞)" } else { "" }
+        };
+        let names_axis = Axis { categories: rows.iter().map(name).collect(), ..Axis::new("") };
+        let mut panel = Panel::new(title, self.axis(measure, rows[0]), names_axis);
         if let Some((value, name)) = measure.baseline(rows[0]) {
             panel.add(Shape::Vertical(value), Style::NEUTRAL, name);
         }
-        for &row in rows {
+        for (line, &row) in (0..).map(f64::from).zip(rows) {
             let (value, low, high) = measure.estimate(row);
-            let line = names.get_index_of(&variant(row)).unwrap_or(0) as f64;
             let style = self.styles[&series(self.plan, row)];
             panel.add(Shape::Segments(vec![[(low, line), (high, line)]]), style, "");
             panel.add(Shape::Markers(vec![(value, line)]), style, "");
@@ -196,7 +198,7 @@ impl Drawing<'_> {
 
     fn distribution(&self, title: &str, measure: Measure, rows: &[Record<'_>]) -> Panel {
         let (column, shares) = (measure.to_string(), Axis::new("share of data sets below"));
-        let mut panel = Panel::new(title, self.axis(measure), shares.between(0.0, 1.0));
+        let mut panel = Panel::new(title, self.axis(measure, rows[0]), shares.between(0.0, 1.0));
         for (name, style, rows) in self.each_series(rows) {
             let curve = rows.iter().map(|row| (row.number(&column), row.number("probability")));
             panel.add(Shape::Line(curve.collect()), style, name);
@@ -217,11 +219,11 @@ impl Drawing<'_> {
     fn curves(&self, title: &str, measure: Measure, rows: &[Record<'_>]) -> Panel {
         let (axis, column) = match self.plan.against {
             Against::N => (Axis { log: true, ..Axis::new("observations, N") }, "n"),
-            Against::Area => (self.axis(Measure::Area), "area_median"),
-            Against::StripArea => (self.axis(Measure::StripArea), "strip_area_median"),
+            Against::Area => (self.axis(Measure::Area, rows[0]), "area_median"),
+            Against::StripArea => (self.axis(Measure::StripArea, rows[0]), "strip_area_median"),
             _ => (Axis::new("level"), "level"),
         };
-        let mut panel = Panel::new(title, axis, self.axis(measure));
+        let mut panel = Panel::new(title, axis, self.axis(measure, rows[0]));
         let baseline =
             |row: &Record<'_>| measure.baseline(*row).map(|(value, _)| (row.number(column), value));
         if let Some((_, name)) = measure.baseline(rows[0]) {

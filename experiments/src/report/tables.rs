@@ -50,6 +50,10 @@ pub fn add_replicate(text: &mut CsvText, cell: &Cell<'_>, replicate: u64, outcom
 }
 
 impl Row<'_> {
+    fn reference(&self) -> String {
+        self.cell.study.reference.map_or(String::new(), |method| method.to_string())
+    }
+
     fn quantiles(&self, measure: Measure, probabilities: &[f64]) -> Vec<Option<f64>> {
         let tally = self.tally;
         let histogram = match measure {
@@ -101,12 +105,14 @@ impl Row<'_> {
         if text.as_bytes().is_empty() {
             let names = estimates.iter().map(|(name, _)| name.as_str());
             *text = header(
-                ["guarantee", "verdict", "replicates", "test_points"].into_iter().chain(names),
+                ["guarantee", "verdict", "replicates", "test_points", "reference"]
+                    .into_iter()
+                    .chain(names),
             );
         }
         start_row(text, cell, self.variant, self.level);
         text.number(cell.guarantee(self.variant.method, self.level)).text(verdict);
-        text.count(cell.study.replicates as usize).count(cell.test_points);
+        text.count(cell.study.replicates as usize).count(cell.test_points).text(&self.reference());
         estimates.into_iter().for_each(|(_, value)| add_estimate(text, value));
         text.end_row();
     }
@@ -116,14 +122,16 @@ impl Row<'_> {
         let measures = || [Measure::Coverage].into_iter().chain(VARYING);
         if text.as_bytes().is_empty() {
             let names: Vec<String> = measures().map(|measure| measure.to_string()).collect();
-            *text = header(["probability"].into_iter().chain(names.iter().map(String::as_str)));
+            *text = header(
+                ["reference", "probability"].into_iter().chain(names.iter().map(String::as_str)),
+            );
         }
         let probabilities: Vec<f64> = (1..100).map(|percent| f64::from(percent) / 100.0).collect();
         let columns: Vec<_> =
             measures().map(|measure| self.quantiles(measure, &probabilities)).collect();
         for (index, &probability) in probabilities.iter().enumerate() {
             start_row(text, self.cell, self.variant, self.level);
-            text.number(probability);
+            text.text(&self.reference()).number(probability);
             columns.iter().for_each(|column| add_estimate(text, column[index]));
             text.end_row();
         }

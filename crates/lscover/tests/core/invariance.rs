@@ -67,10 +67,12 @@ fn batch_boundaries_do_not_matter() {
 
         let level = Level::new(0.9).unwrap();
         let costs = |batch| fit.spectra(&batch).unwrap().inflated_costs(Bound::Mirror);
-        let floors = batches().map(|(_, batch)| Tail::batch_floor(level, 4000, &costs(batch)));
-        let floor = floors.fold(f64::INFINITY, f64::min);
+        let estimates =
+            || batches().filter_map(|(_, batch)| Tail::batch_estimate(level, 4000, &costs(batch)));
+        let (floor, ceiling) =
+            (estimates().fold(f64::INFINITY, f64::min), estimates().fold(0.0, f64::max));
         let tails = batches().map(|(first, batch)| {
-            let mut tail = Tail::new(level, 4000).above(floor);
+            let mut tail = Tail::new(level, 4000).between(floor, ceiling);
             tail.push(first, &costs(batch));
             tail
         });
@@ -94,10 +96,11 @@ fn a_tail_gives_the_order_statistic_with_ties_and_infinities() {
         for order in [1, count / 2 + 1, count * 9 / 10 + 1, count.saturating_sub(5).max(1), count] {
             assert_eq!(order_statistic(&mut costs.clone(), order), sorted[order - 1]);
             let (first, rest) = costs.split_at(count / 3);
-            let floor =
-                [first, rest].map(|part| Tail::batch_floor(level(order, count), count, part));
-            let mut tails = [(); 2]
-                .map(|()| Tail::new(level(order, count), count).above(floor[0].min(floor[1])));
+            let level = level(order, count);
+            let estimates = [first, rest].map(|part| Tail::batch_estimate(level, count, part));
+            let [one, other] = estimates.map(|estimate| estimate.or(estimates[1]).unwrap());
+            let mut tails =
+                [(); 2].map(|()| Tail::new(level, count).between(one.min(other), one.max(other)));
             tails[0].push(count / 3, rest);
             tails[1].push(0, first);
             let threshold = tails.into_iter().reduce(Tail::merge).unwrap().threshold().unwrap();

@@ -1,0 +1,25 @@
+"""How large can the error of a least-squares fit be on the next observation?
+
+:func:`certify` answers with a threshold that holds with a stated probability for any
+distribution, from one fit, with no data held out. ``lscover.sklearn`` has an estimator, and
+``lscover.dask`` certifies data that are spread over a cluster.
+"""
+
+import importlib
+from types import ModuleType
+
+from ._certificate import Certificate
+from ._certify import certify, certify_blocks
+from ._guarantee import Guarantee
+from ._kernel import KernelSet
+from ._native import VERSION
+
+__all__ = ["Certificate", "Guarantee", "KernelSet", "certify", "certify_blocks"]
+__version__ = VERSION
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Loaded on first use, since each needs an extra.
+    if name in ("sklearn", "dask"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
