@@ -23,6 +23,10 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use run::Shard;
 
+/// A small replicate spends a quarter of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status when a method falls below its guarantee. Other failures give 1, and usage 2.
 const BELOW_GUARANTEE: u8 = 3;
 

@@ -7,7 +7,6 @@ mod json;
 mod model;
 mod plot;
 mod predict;
-
 mod progress;
 mod radius;
 mod report;

@@ -63,15 +63,19 @@ impl Sketch {
                 ]);
             }
             points.push((right, points[points.len() - 1].1));
-            Shape::Line(points)
+            points
         };
         let x = Axis::new(format!("threshold on the {error}")).between(0.0, right);
         let mut coverage = Panel::new("Coverage", x, Axis::new("probability").between(0.0, 1.02));
-        coverage.add(steps(&self.costs, count), Style::series(1), "raw empirical (no guarantee)");
         coverage.add(
-            steps(&self.inflated_costs, count + 1.0),
+            Shape::Line(steps(&self.inflated_costs, count + 1.0)),
             Style::series(0),
             format!("guaranteed ({})", fitted.bound),
+        );
+        coverage.add(
+            Shape::Dashed(steps(&self.costs, count)),
+            Style::series(1),
+            "raw empirical (no guarantee)",
         );
         coverage.add(
             Shape::Horizontal(level),

@@ -97,7 +97,7 @@ impl<'a> Exact<'a> {
             Ok(())
         })?;
         let intervals = studentised.intervals(&fitted.dataset, fitted.level)?;
-        let test = with_p_values.then(|| studentised.test()).transpose()?;
+        let test = with_p_values.then(|| studentised.test(&fitted.dataset)).transpose()?;
         Ok(Self { fitted, intervals, test })
     }
 

@@ -24,8 +24,9 @@ impl Studentised {
         run(py, rows.len(), || Ok(Intervals(self.0.intervals(&rows, level.parse()?)?)))
     }
 
-    fn test(&self, py: Python<'_>) -> PyResult<IntervalTest> {
-        run(py, ANY_SIZE, || Ok(IntervalTest(self.0.clone().test()?)))
+    fn test(&self, py: Python<'_>, fitted: Data<'_>) -> PyResult<IntervalTest> {
+        let rows = fitted.rows()?;
+        run(py, ANY_SIZE, || Ok(IntervalTest(self.0.clone().test(&rows)?)))
     }
 }
 

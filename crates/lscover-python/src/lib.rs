@@ -8,6 +8,10 @@ mod intervals;
 mod kernel;
 mod threads;
 
+/// The system's allocator maps a large result afresh, and its page faults take a third of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]

@@ -41,6 +41,17 @@ pub(crate) fn label(cell: &[u8]) -> String {
     text
 }
 
+/// What labels have in common that differ only in letter case, spacing or a final full stop.
+pub(crate) fn loose_label(label: &str) -> String {
+    label.trim_end_matches('.').to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The unit of a cell such as `6.5 km`.
+pub(crate) fn unit(cell: &str) -> Option<&str> {
+    let (amount, unit) = cell.split_at(cell.rfind(|c: char| c.is_ascii_digit())? + 1);
+    (!unit.is_empty() && looks_numeric(amount)).then_some(unit.trim())
+}
+
 /// Reads a number, with any separators between its thousands. It may be infinite or NaN.
 pub(crate) fn number(cell: &[u8], decimal: Decimal) -> Option<f64> {
     let (mark, other) = if decimal == Decimal::Point { (b'.', b',') } else { (b',', b'.') };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::cell::loose_label;
 use crate::dataset::{check_grouped_size, in_batches};
 use crate::design::{Batch, Design, Target};
 use crate::records::Records;
@@ -60,11 +61,11 @@ impl Dataset {
             let (mut design, mut seen) = (self.design.clone(), Vec::new());
             for (position, (own, known)) in records.labels.iter().zip(&fitted.labels).enumerate() {
                 let folded =
-                    known.iter().enumerate().map(|(code, label)| (label.to_lowercase(), code));
+                    known.iter().enumerate().map(|(code, label)| (loose_label(label), code));
                 let folded: HashMap<_, _> =
                     folded.filter(|_| self.letter_case != Some(LetterCase::Keep)).collect();
                 let find = |label: &String| {
-                    known.get_index_of(label).or_else(|| folded.get(&label.to_lowercase()).copied())
+                    known.get_index_of(label).or_else(|| folded.get(&loose_label(label)).copied())
                 };
                 let codes: Vec<Option<usize>> = own.iter().map(find).collect();
                 if let Some(Target::Levels(columns)) = design.targets.get_mut(position) {

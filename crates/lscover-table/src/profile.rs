@@ -30,7 +30,15 @@ impl<'a> Profile<'a> {
 
     /// By majority, so that one mistyped cell is an error and never makes categories of numbers.
     pub fn is_numeric(&self) -> bool {
-        self.is_mostly(cell::looks_numeric)
+        self.is_mostly(cell::looks_numeric) || self.is_measurements()
+    }
+
+    /// Whether it holds cells such as `6.5 km`, too varied to be meant as a few categories.
+    fn is_measurements(&self) -> bool {
+        let unit = self.cells.iter().find_map(|cell| cell::unit(cell));
+        unit.is_some()
+            && self.is_mostly(|cell| cell::unit(cell) == unit)
+            && self.cells.iter().collect::<HashSet<_>>().len() > 4
     }
 
     /// Why a text column is no category, if it is not.

@@ -78,7 +78,8 @@ impl Records {
             let (mut merged, mut first_spellings) = (IndexSet::<String>::new(), HashMap::new());
             let mut renumbered = Vec::with_capacity(labels.len());
             for label in labels.drain(..) {
-                let code = *first_spellings.entry(label.to_lowercase()).or_insert(merged.len());
+                let code =
+                    *first_spellings.entry(cell::loose_label(&label)).or_insert(merged.len());
                 match merged.get_index(code) {
                     None => drop(merged.insert(label)),
                     Some(first) if letter_case.is_none() => {

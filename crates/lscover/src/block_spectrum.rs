@@ -164,11 +164,10 @@ impl BlockWork {
         self.rows.subtract_fit(fit);
         self.rows.whiten(fit);
         for sums in [&mut self.costs, &mut self.leverages] {
-            sums.clear();
             sums.resize(members.len(), 0.0);
         }
-        self.rows.add_costs(fit, &mut self.costs);
-        self.rows.add_leverages(&mut self.leverages);
+        self.rows.costs(fit, &mut self.costs);
+        self.rows.leverages(fit, &mut self.leverages);
         Some(())
     }
 

@@ -135,7 +135,7 @@ impl Fit {
         let mut costs = vec![0.0; rows.len()];
         self.for_each_panel(rows, [&mut costs], |work, [costs]| {
             work.subtract_fit(self);
-            work.add_costs(self, costs);
+            work.costs(self, costs);
         });
         if all_finite(&costs) { Ok(costs) } else { Err(rows.explain_non_finite()) }
     }

@@ -1,11 +1,8 @@
 //! The fast way to a triangular factor: Cholesky on the Gram matrix, where that is safe.
 
-use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::{Accum, MatMut, Par};
-
 use crate::Rows;
-use crate::panel::{Frame, NARROW, Panel, halves, panels};
+use crate::panel::{Frame, Panel, halves, panels};
+use crate::product::add_cross_products;
 use crate::rank::Inverse;
 use crate::vector::{SAFE_SQUARES, add_scaled, all_finite, dot, vectorised};
 
@@ -38,30 +35,9 @@ impl Gram {
     }
 
     fn add(&mut self, panel: &Panel, design: usize) {
-        let columns = panel.columns();
-        vectorised(
-            #[inline(always)]
-            || {
-                for j in design..columns {
-                    self.response_squares += dot(panel.column(j), panel.column(j));
-                }
-                if design < NARROW {
-                    for i in 0..design {
-                        for j in i..columns {
-                            self.products[i * columns + j] += dot(panel.column(i), panel.column(j));
-                        }
-                    }
-                }
-            },
-        );
-        if design >= NARROW {
-            let (x, y) = panel.matrix().split_at_col(design);
-            let products = MatMut::from_row_major_slice_mut(&mut self.products, design, columns);
-            let (xx, xy) = products.split_at_col_mut(design);
-            let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
-            triangular::matmul(xx, upper, Accum::Add, x.transpose(), full, x, full, 1.0, Par::Seq);
-            matmul(xy, Accum::Add, x.transpose(), y, 1.0, Par::Seq);
-        }
+        add_cross_products(&mut self.products, panel);
+        let squares = |j| dot(panel.column(j), panel.column(j));
+        self.response_squares += (design..panel.columns()).map(squares).sum::<f64>();
     }
 
     /// `[R | QᵀY]` and its condition number, or `None` if this way would lose accuracy.

@@ -1,14 +1,18 @@
 //! A cache-sized copy of a few rows, shifted and weighted, on which all arithmetic is done.
 
 use faer::{MatMut, MatRef};
-use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use crate::Rows;
+use crate::load::copy_shifted;
+use crate::prefetch::Upcoming;
 use crate::vector::vectorised;
 
 /// Rows in a panel. Not a power of two, so that its columns fall in different cache sets.
 pub(crate) const PANEL_ROWS: usize = 264;
+
+/// Numbers in a cache line.
+pub(crate) const LINE: usize = 8;
 
 /// Below this many design columns, plain loops beat the set-up of a matrix product.
 pub(crate) const NARROW: usize = 4;
@@ -91,18 +95,32 @@ impl Frame {
 /// A column-major matrix of a few rows, whose memory is used again and again.
 #[derive(Default)]
 pub(crate) struct Panel {
-    values: Vec<f64>,
+    /// The values begin at `start`, on a cache line, so that no vector load spans two.
+    memory: Vec<f64>,
+    start: usize,
     rows: usize,
     columns: usize,
     /// The square root of each row's weight; empty without weights.
     root_weights: Vec<f64>,
+    pub upcoming: Upcoming,
 }
 
 impl Panel {
     /// Sets the shape, and leaves the values unspecified.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns) = (rows, columns);
-        self.values.resize(rows * columns, 0.0);
+        self.memory.resize(rows * columns + LINE, 0.0);
+        self.start = self.memory.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[f64] {
+        &self.memory[self.start..][..self.rows * self.columns]
+    }
+
+    #[inline(always)]
+    fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.memory[self.start..][..self.rows * self.columns]
     }
 
     /// Holds `rows`, which must not be empty, in the coordinates of `frame`.
@@ -110,7 +128,8 @@ impl Panel {
         let count = rows.len();
         self.reshape(count, frame.design() + rows.y.ncols());
         self.root_weights.clear();
-        let (ones, rest) = self.values.split_at_mut(count * usize::from(frame.intercept));
+        self.upcoming = Upcoming::after(rows.x);
+        let (ones, rest) = self.split_mut(usize::from(frame.intercept));
         let (x, y) = rest.split_at_mut(count * frame.features);
         ones.fill(1.0);
         copy_shifted(x, rows.x, &frame.origin[..frame.features]);
@@ -120,7 +139,7 @@ impl Panel {
             vectorised(
                 #[inline(always)]
                 || {
-                    for column in self.values.chunks_exact_mut(count) {
+                    for column in self.memory[self.start..].chunks_exact_mut(count) {
                         column.iter_mut().zip(&self.root_weights).for_each(|(v, root)| *v *= root);
                     }
                 },
@@ -136,6 +155,11 @@ impl Panel {
         self.columns
     }
 
+    /// Empty without weights.
+    pub fn root_weights(&self) -> &[f64] {
+        &self.root_weights
+    }
+
     #[inline(always)]
     pub fn root_weight(&self, row: usize) -> f64 {
         self.root_weights.get(row).copied().unwrap_or(1.0)
@@ -143,50 +167,24 @@ impl Panel {
 
     #[inline(always)]
     pub fn column(&self, column: usize) -> &[f64] {
-        &self.values[column * self.rows..][..self.rows]
+        &self.memory[self.start + column * self.rows..][..self.rows]
     }
 
     /// The columns before `column`, and those from it on.
     #[inline(always)]
     pub fn split_mut(&mut self, column: usize) -> (&mut [f64], &mut [f64]) {
-        self.values.split_at_mut(column * self.rows)
+        let middle = column * self.rows;
+        self.values_mut().split_at_mut(middle)
     }
 
     pub fn matrix(&self) -> MatRef<'_, f64> {
-        MatRef::from_column_major_slice(&self.values, self.rows, self.columns)
+        MatRef::from_column_major_slice(self.values(), self.rows, self.columns)
     }
 
     pub fn matrix_mut(&mut self) -> MatMut<'_, f64> {
-        MatMut::from_column_major_slice_mut(&mut self.values, self.rows, self.columns)
+        let Self { rows, columns, .. } = *self;
+        MatMut::from_column_major_slice_mut(self.values_mut(), rows, columns)
     }
-}
-
-/// Writes `source − origin` to `target`, column after column.
-fn copy_shifted(target: &mut [f64], source: ArrayView2<'_, f64>, origin: &[f64]) {
-    let (rows, columns) = source.dim();
-    vectorised(
-        #[inline(always)]
-        || {
-            let flat = source.as_slice().filter(|_| columns > 1);
-            for (j, (target, origin)) in target.chunks_exact_mut(rows).zip(origin).enumerate() {
-                if let Some(flat) = flat {
-                    for (target, row) in target.iter_mut().zip(flat.chunks_exact(columns)) {
-                        *target = row[j] - origin;
-                    }
-                    continue;
-                }
-                let column = source.column(j);
-                match column.as_slice() {
-                    Some(column) => {
-                        target.iter_mut().zip(column).for_each(|(t, v)| *t = v - origin)
-                    }
-                    None => {
-                        target.iter_mut().enumerate().for_each(|(i, t)| *t = column[i] - origin)
-                    }
-                }
-            }
-        },
-    );
 }
 
 /// The two halves of `rows`, if they are more than one thread's share.

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::panel::PANEL_ROWS;
 use crate::rounding::Rounding;
 use crate::vector::vectorised;
 use crate::{Bound, Fit, Result, Rows};
@@ -44,21 +43,15 @@ impl Fit {
         let outputs = [&mut costs[..], &mut leverages, &mut padded];
         let overflow = std::sync::atomic::AtomicBool::new(false);
         self.for_each_panel(rows, outputs, |work, [costs, leverages, padded]| {
-            let count = costs.len();
-            // Summed apart and then copied: reading fresh memory first would fault each page twice.
-            let mut sums = [[0.0; PANEL_ROWS]; 2];
-            let [cost_sums, leverage_sums] = sums.each_mut().map(|sums| &mut sums[..count]);
             work.subtract_fit(self);
-            work.whiten(self);
-            work.add_costs(self, cost_sums);
-            work.add_leverages(leverage_sums);
-            costs.copy_from_slice(cost_sums);
-            leverages.copy_from_slice(leverage_sums);
+            work.costs(self, costs);
+            work.leverages(self, leverages);
             let in_range = vectorised(
                 #[inline(always)]
                 || {
-                    for (row, padded) in padded.iter_mut().enumerate() {
-                        *padded = work.panel.root_weight(row);
+                    match work.panel.root_weights() {
+                        [] => padded.fill(1.0),
+                        roots => padded.copy_from_slice(roots),
                     }
                     let mut in_range = true;
                     for ((padded, &cost), &leverage) in

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::rows::check_rows;
-use crate::{Input, Level, Result};
+use crate::{Input, Level, Result, order_statistic};
 
 /// A bound on the next observation's cost, so in squared units of the response.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,30 +67,6 @@ impl fmt::Display for Unbounded {
             }
         }
     }
-}
-
-/// The `order`-th smallest of `values`, counting from 1; infinite if there are fewer, and minus
-/// infinity for order 0. May reorder them.
-pub fn order_statistic(values: &mut [f64], order: usize) -> f64 {
-    const FEW: usize = 6;
-    let Some(above) = values.len().checked_sub(order) else { return f64::INFINITY };
-    if order == 0 {
-        return f64::NEG_INFINITY;
-    }
-    if above >= FEW {
-        return *values.select_nth_unstable_by(order - 1, f64::total_cmp).1;
-    }
-    // High levels on small samples, the bulk of a simulation, are fastest with no branch at all.
-    let mut largest = [f64::NEG_INFINITY; FEW];
-    for mut value in values.iter().copied() {
-        for kept in &mut largest {
-            (*kept, value) = (
-                if value > *kept { value } else { *kept },
-                if *kept > value { value } else { *kept },
-            );
-        }
-    }
-    largest[above]
 }
 
 /// The largest inflated costs of the batches seen so far: all that a threshold needs of them.

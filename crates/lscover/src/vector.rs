@@ -5,7 +5,7 @@ use faer::ColRef;
 /// Runs `body` compiled for the widest vector instructions of this processor. Only code that is
 /// inlined into it gains, so mark the closure `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn vectorised<T>(body: impl FnOnce() -> T) -> T {
+pub fn vectorised<T>(body: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(body)
 }
 

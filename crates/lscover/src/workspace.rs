@@ -6,6 +6,7 @@ use faer::{Accum, MatRef, Par};
 
 use crate::Fit;
 use crate::panel::{NARROW, Panel};
+use crate::product::whitened_norms;
 use crate::vector::{add_scaled, add_squares, vectorised};
 
 /// A loaded panel, and room for what a fit makes of it.
@@ -48,14 +49,19 @@ impl Workspace {
         triangular::matmul(target, full, Accum::Replace, x, full, whitener, upper, 1.0, Par::Seq);
     }
 
-    /// Needs [`Self::subtract_fit`].
-    pub fn add_costs(&self, fit: &Fit, costs: &mut [f64]) {
-        add_row_squares(costs, &self.panel, fit.frame.design());
+    /// Writes the cost of each of the panel's rows. Needs [`Self::subtract_fit`].
+    pub fn costs(&self, fit: &Fit, costs: &mut [f64]) {
+        costs.fill(0.0);
+        let responses = fit.frame.design()..self.panel.columns();
+        vectorised(
+            #[inline(always)]
+            || responses.for_each(|j| add_squares(costs, self.panel.column(j))),
+        );
     }
 
-    /// Needs [`Self::whiten`].
-    pub fn add_leverages(&self, leverages: &mut [f64]) {
-        add_row_squares(leverages, &self.whitened, 0);
+    /// Writes the leverage of each of the panel's rows.
+    pub fn leverages(&self, fit: &Fit, leverages: &mut [f64]) {
+        whitened_norms(leverages, &self.panel, &fit.whitener, fit.frame.design());
     }
 
     /// Needs [`Self::whiten`].
@@ -71,13 +77,6 @@ impl Workspace {
             fit.aliases.iter().all(|alias| alias.holds_for(&values, reach))
         }
     }
-}
-
-fn add_row_squares(target: &mut [f64], panel: &Panel, first_column: usize) {
-    vectorised(
-        #[inline(always)]
-        || (first_column..panel.columns()).for_each(|j| add_squares(target, panel.column(j))),
-    );
 }
 
 /// `target += sign × left × right`, all column-major; `target` and `left` have `rows` rows.

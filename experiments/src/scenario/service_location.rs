@@ -37,7 +37,7 @@ impl Scenario for ServiceLocation {
         sample.x.resize(count, 0.0);
         if dimension == 1 {
             // The paper's own case is run by the million, and this loop vectorises.
-            return pulp::Arch::new().dispatch(
+            return lscover::vectorised(
                 #[inline(always)]
                 || {
                     for (demand, position) in sample.x.iter_mut().zip(&mut sample.y) {

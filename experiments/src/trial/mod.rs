@@ -178,5 +178,8 @@ impl Outcome {
 }
 
 fn count_within(threshold: f64, costs: &[f64]) -> usize {
-    costs.iter().filter(|&&cost| cost <= threshold).count()
+    lscover::vectorised(
+        #[inline(always)]
+        || costs.iter().map(|&cost| usize::from(cost <= threshold)).sum(),
+    )
 }

@@ -121,7 +121,7 @@ impl Tree {
         cutoff: f64,
         enough: f64,
     ) -> Sum {
-        pulp::Arch::new().dispatch(
+        lscover::vectorised(
             #[inline(always)]
             || {
                 let mut sum = Sum::default();

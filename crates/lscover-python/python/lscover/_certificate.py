@@ -151,7 +151,8 @@ class Certificate(Guarantee):
 
     @cached_property
     def _test(self) -> _native.IntervalTest:
-        return self._studentised.test()
+        assert self._fitted is not None
+        return self._studentised.test(self._fitted)
 
     def _intervals_at(self, level: str, fitted: Data) -> _native.Intervals:
         intervals = self._intervals.get(level)

@@ -4,6 +4,7 @@ mod chunks;
 mod dialect;
 mod header;
 mod parse;
+mod preamble;
 
 use std::io::{Cursor, Read};
 use std::sync::Mutex;
@@ -90,16 +91,17 @@ impl TextSource {
         if 10 * memchr::memchr_iter(0, &head).count() > head.len() {
             return Err(Problem::Format("binary data, or UTF-16 with no byte-order mark"));
         }
-        let delimiter = sheet
-            .map(|_| b'\t')
-            .or(options.delimiter)
-            .unwrap_or_else(|| dialect::choose_delimiter(&head));
         // Reading adds a line feed to the last line, whatever the others end in.
         let line_end = if head.split_last().is_some_and(|(_, body)| body.contains(&b'\n')) {
             b'\n'
         } else {
             b'\r'
         };
+        preamble::blank(&mut head, line_end, options.header);
+        let delimiter = sheet
+            .map(|_| b'\t')
+            .or(options.delimiter)
+            .unwrap_or_else(|| dialect::choose_delimiter(&head));
         let format = Format { delimiter, line_end, is_ragged: sheet.is_some() };
         let mut chunker = Chunker::new(head, input, at_end, delimiter);
 

@@ -133,6 +133,7 @@ impl Studentised {
             check_rows(Input::X, indices.len(), rows.len())?;
             for (start, part) in panels(&rows) {
                 work.panel.load(&part, &fit.frame);
+                work.whiten(fit);
                 for (row, measured) in measure(fit, &mut work).into_iter().enumerate() {
                     let index = indices[start + row];
                     let term = self.terms[index];
@@ -157,8 +158,7 @@ impl Studentised {
 fn measure(fit: &Fit, work: &mut Workspace) -> Vec<Term> {
     let mut leverages = vec![0.0; work.panel.rows()];
     work.subtract_fit(fit);
-    work.whiten(fit);
-    work.add_leverages(&mut leverages);
+    work.leverages(fit, &mut leverages);
     let residuals = work.panel.column(fit.frame.design());
     let term = |row| Term::new(fit, residuals[row], leverages[row], work.panel.root_weight(row));
     (0..leverages.len()).map(term).collect()

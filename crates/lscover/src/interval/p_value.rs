@@ -1,12 +1,13 @@
 //! The p-value of a new response, by the same score as the exact interval.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
 use super::{Query, RowSource, Studentised, Term, reaches};
+use crate::rows::check_rows;
 use crate::vector::dot;
-use crate::{Result, Rows};
+use crate::{Input, Result, Rows};
 
 /// Conformal p-values. A response lies in the interval of order `k` when its p-value exceeds
 /// `1 − k / (N + 1)`.
@@ -20,12 +21,48 @@ pub struct IntervalTest {
 #[derive(Clone, Debug, Default)]
 struct Stratum {
     root_odds: f64,
+    /// One row stands for all that are identical to it.
     indices: Vec<usize>,
+    /// How many rows come before each of those, and last how many there are.
+    before: Vec<usize>,
+}
+
+impl Stratum {
+    /// Discrete data tie in their thousands, and a p-value must not visit each of them.
+    fn merge_repeats(&mut self, terms: &[Term], source: &dyn RowSource) -> Result<()> {
+        let sorted = std::mem::take(&mut self.indices);
+        self.before.push(0);
+        for tied in sorted.chunk_by(|&a, &b| terms[a].size == terms[b].size) {
+            if tied.len() < 8 {
+                self.indices.extend(tied);
+                self.before.extend(tied.iter().map(|_| 1));
+                continue;
+            }
+            let mut entries: HashMap<Vec<u64>, usize> = HashMap::new();
+            for indices in tied.chunks(4096) {
+                let fetched = source.fetch(indices)?;
+                let rows = fetched.view()?;
+                check_rows(Input::X, indices.len(), rows.len())?;
+                for (row, &index) in indices.iter().enumerate() {
+                    let values = fetched.x.row(row).into_iter().chain(fetched.y.row(row)).copied();
+                    let bits = values.chain([rows.weight(row)]).map(f64::to_bits).collect();
+                    let entry = *entries.entry(bits).or_insert_with(|| {
+                        self.indices.push(index);
+                        self.before.push(0);
+                        self.indices.len()
+                    });
+                    self.before[entry] += 1;
+                }
+            }
+        }
+        (1..self.before.len()).for_each(|entry| self.before[entry] += self.before[entry - 1]);
+        Ok(())
+    }
 }
 
 impl Studentised {
     /// Sorts the rows once, so that a p-value reads only those whose bracket holds its residual.
-    pub fn test(self) -> Result<IntervalTest> {
+    pub fn test(self, source: &dyn RowSource) -> Result<IntervalTest> {
         self.check_complete()?;
         let mut strata: BTreeMap<i32, Stratum> = BTreeMap::new();
         for (index, term) in self.terms.iter().enumerate() {
@@ -36,6 +73,7 @@ impl Studentised {
         let mut strata: Vec<Stratum> = strata.into_values().collect();
         for stratum in &mut strata {
             stratum.indices.par_sort_unstable_by_key(|&index| self.terms[index].size.to_bits());
+            stratum.merge_repeats(&self.terms, source)?;
         }
         Ok(IntervalTest { studentised: self, strata })
     }
@@ -72,24 +110,28 @@ impl IntervalTest {
     ) -> Result<f64> {
         let terms = &self.studentised.terms;
         let score = (residual.abs() - query.slack) / query.spread;
-        let (mut reaching, mut undecided) = (0, Vec::new());
-        for &Stratum { root_odds, ref indices } in &self.strata {
+        let (mut reaching, mut undecided, mut repeats) = (0, Vec::new(), Vec::new());
+        for &Stratum { root_odds, ref indices, ref before } in &self.strata {
             let widest = |index: usize| Term { root_odds, ..terms[index] }.bracket(query.pull);
             let start = indices.partition_point(|&index| widest(index).1 < score);
             let end = indices.partition_point(|&index| widest(index).0 < score);
-            reaching += indices.len() - end;
-            for &index in &indices[start..end] {
+            reaching += before[indices.len()] - before[end];
+            for entry in start..end {
+                let (index, count) = (indices[entry], before[entry + 1] - before[entry]);
                 let (low, high) = terms[index].bracket(query.pull);
                 if low >= score {
-                    reaching += 1;
+                    reaching += count;
                 } else if high >= score {
                     undecided.push(index);
+                    repeats.push(count);
                 }
             }
         }
+        let mut repeats = repeats.into_iter();
         self.studentised.visit_directions(source, &undecided, |size, fitted| {
             let (below, above) = reaches(size, dot(fitted, direction));
-            reaching += usize::from(score <= if residual < 0.0 { below } else { above });
+            let is_reached = score <= if residual < 0.0 { below } else { above };
+            reaching += repeats.next().filter(|_| is_reached).unwrap_or(0);
         })?;
         Ok((1 + reaching) as f64 / (1 + terms.len()) as f64)
     }

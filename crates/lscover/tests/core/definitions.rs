@@ -111,3 +111,27 @@ fn leave_one_out_costs_and_whitened_rows_match_the_definitions() {
         assert_close(parts.row(row).sum(), spectra.leverages()[row], 1e-9);
     }
 }
+
+#[test]
+fn leave_one_block_out_costs_match_refitting() {
+    let mut data = regression(&mut random(4), 30, 3, 2);
+    data.x.slice_mut(ndarray::s![1.., 2]).fill(0.0);
+    let (model, sizes) = (Model::default(), [1, 2, 3, 4, 5, 7, 8]);
+    let blocks = lscover::Blocks::from_sizes(data.view().unwrap(), &sizes).unwrap();
+    let found = model.fit(blocks.rows()).unwrap().leave_one_block_out_costs(&blocks).unwrap();
+    let problem = Problem::new(&blocks, model);
+    assert_eq!(found[0], f64::INFINITY);
+    for (block, &found) in found.iter().enumerate().skip(1) {
+        assert_close(found, problem.observations[block].cost(&problem.without(block).fit()), 1e-9);
+    }
+}
+
+#[test]
+fn a_radius_is_the_error_that_costs_the_threshold() {
+    let (x, y) = (ndarray::array![[0.0], [0.0], [0.0], [1.0]], ndarray::array![1.0, 2.0, 3.0, 4.0]);
+    let (rows, weights) = (lscover::Rows::new(x.view(), y.view()).unwrap(), [1.0, 4.0, 0.0, 1.0]);
+    let fit = Model::default().fit(&rows.slice(0..3)).unwrap();
+    let new = rows.weighted(ndarray::aview1(&weights)).unwrap();
+    assert_eq!(fit.radii(&new, 9.0).unwrap(), [3.0, 1.5, f64::INFINITY, f64::INFINITY]);
+    assert_eq!(fit.radii(&new, 0.0).unwrap()[2], f64::INFINITY);
+}

@@ -1,6 +1,8 @@
 //! Exact intervals against refitting, against the unpruned formula, and in the counting test.
 
-use lscover::{Bound, Interval, Intervals, Level, Model, OwnedRows, Rows, WholeLine};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lscover::{Bound, Interval, Intervals, Level, Model, OwnedRows, RowSource, Rows, WholeLine};
 use ndarray::{Array2, array, s};
 
 use crate::counting::{model_for, passes};
@@ -14,7 +16,7 @@ fn prepare(model: Model, rows: &Rows<'_>, level: Level) -> Intervals {
 
 fn p_values(model: Model, rows: &Rows<'_>, new: &Rows<'_>) -> Vec<f64> {
     let certificate = model.certify(rows, Bound::Mirror).unwrap();
-    certificate.studentise(rows).unwrap().test().unwrap().p_values(rows, new).unwrap()
+    certificate.studentise(rows).unwrap().test(rows).unwrap().p_values(rows, new).unwrap()
 }
 
 #[test]
@@ -161,4 +163,31 @@ fn the_whole_line_comes_with_its_reason() {
     assert_eq!(reason(0.8, array![[0.0, 0.0]], 1.0), Some(WholeLine::HighLeverage));
     assert_eq!(reason(0.9, array![[0.0, 0.0]], 1.0), Some(WholeLine::TooFewObservations));
     assert_eq!(WholeLine::ZeroWeight.to_string(), "the weight is 0");
+}
+
+/// Counts the rows that are read back.
+struct Counting<'a>(Rows<'a>, AtomicUsize);
+
+impl RowSource for Counting<'_> {
+    fn fetch(&self, indices: &[usize]) -> lscover::Result<OwnedRows> {
+        self.1.fetch_add(indices.len(), Ordering::Relaxed);
+        self.0.fetch(indices)
+    }
+}
+
+#[test]
+fn a_p_value_reads_few_rows_however_many_tie_with_it() {
+    let mut data = regression(&mut random(0), 20_000, 2, 1);
+    (data.x, data.y) = (data.x.signum(), data.y.signum());
+    let source = Counting(data.view().unwrap(), AtomicUsize::new(0));
+    let certificate = Model::default().certify(&source.0, Bound::Mirror).unwrap();
+    let test = certificate.studentise(&source.0).unwrap().test(&source.0).unwrap();
+    let found = test.p_values(&source, &source.0.slice(0..10)).unwrap();
+    assert!(source.1.into_inner() <= 10 * 8);
+    // A tie counts in the new row's favour, and no other pattern's residual is near.
+    let costs = &certificate.scores().costs;
+    for (own, p_value) in costs.iter().zip(found) {
+        let at_least = costs.iter().filter(|&cost| cost >= own).count();
+        assert_eq!(p_value, (1 + at_least) as f64 / 20_001.0);
+    }
 }

@@ -93,7 +93,9 @@ fn a_tail_gives_the_order_statistic_with_ties_and_infinities() {
         let costs: Vec<f64> = (0..count).map(draw).collect();
         let mut sorted = costs.clone();
         sorted.sort_by(f64::total_cmp);
-        for order in [1, count / 2 + 1, count * 9 / 10 + 1, count.saturating_sub(5).max(1), count] {
+        for order in
+            [1, count / 2 + 1, count * 9 / 10 + 1].into_iter().chain((1..=count).rev().take(10))
+        {
             assert_eq!(order_statistic(&mut costs.clone(), order), sorted[order - 1]);
             let (first, rest) = costs.split_at(count / 3);
             let level = level(order, count);
