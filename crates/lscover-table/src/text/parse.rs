@@ -2,7 +2,7 @@
 
 use super::dialect::{Splitter, blank_prefix};
 use crate::decoder::{Decoder, Slot};
-use crate::{Decimal, Problem};
+use crate::{Decimal, MAX_ROW_BYTES, Problem};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
@@ -38,6 +38,9 @@ impl Format {
                     None => {
                         let length =
                             splitter.split(rest).ok_or_else(|| located(Problem::OpenQuote))?;
+                        if length > MAX_ROW_BYTES {
+                            return Err(located(Problem::LongRow));
+                        }
                         (length, self.any_row(&splitter, slots, decoder).map_err(located)?)
                     }
                 };

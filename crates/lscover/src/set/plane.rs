@@ -18,7 +18,8 @@ use crate::{Bound, Error, Fit, Input, Level, Model, Result, Rows, order_statisti
 /// let y: Vec<f64> = x.iter().map(|x| x + x % 3.0).collect();
 /// let set = PlaneSet::new(&x, &y, true, Level::new(0.9)?)?;
 /// assert!(set.contains(10.0, 11.0)? && !set.contains(10.0, 13.0)?);
-/// assert!((1.0..1.5).contains(&set.supremum()));
+/// let (low, high) = set.slice(10.0)?[0];
+/// assert!(high - low <= 2.0 * set.supremum().sqrt());
 /// # Ok::<(), lscover::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -1,0 +1,6 @@
+//! Tests of the built `lscover-experiments` command.
+
+mod mistakes;
+mod results;
+mod runs;
+mod support;
