@@ -21,7 +21,7 @@ def mirror(costs: Floats, leverages: Floats) -> Floats:
         return costs * ((1 + leverages) / (1 - leverages)) ** 2
     psi = np.where(leverages <= 0.25, (1 - leverages) / (1 + leverages), (23 - 32 * leverages) / 25)
     with np.errstate(divide="ignore"):
-        return costs / np.maximum(psi, 0) ** 2
+        return np.asarray(costs / np.maximum(psi, 0) ** 2)
 
 
 def threshold(X: Floats, y: Floats, block: int = 2048) -> float:

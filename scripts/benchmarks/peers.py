@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import formula
 import numpy as np
@@ -49,7 +50,7 @@ def split_conformal(job: str) -> None:
 def intervals(job: str, rows: int, features: int, count: int) -> None:
     X, y = regression(rows + count, features)
     X, y, new = X[:rows], y[:rows], X[rows:]
-    model = ConformalRidgeRegressor(studentised=True)
+    model: Any = ConformalRidgeRegressor(studentised=True)
 
     def ours() -> timing.Floats:
         return lscover.certify(X, y, fit_intercept=False).predict_interval(new)
@@ -90,8 +91,9 @@ def study(job: str, n: int, tests: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "study.toml")
         file.write_text(
-            f"seed = 1\nreplicates = {replicates}\ntest_points = {tests}\nn = [{n}]\nlevels = [0.95]\n"
-            'scenario = "service-location"\nmethods = ["empirical", "theorem1", "refined", "mirror"]'
+            f"seed = 1\nreplicates = {replicates}\ntest_points = {tests}\nn = [{n}]\n"
+            'levels = [0.95]\nscenario = "service-location"\n'
+            'methods = ["empirical", "theorem1", "refined", "mirror"]'
         )
         ours = timing.process("lscover-experiments", "run", file, "--out", folder).seconds
         summary = pl.read_csv(Path(folder, "summary.csv"))

@@ -18,7 +18,7 @@ if __name__ == "__main__":
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             for part in range(parts):
                 table = timing.frame(PART, FEATURES, part)
-                # Divided in NumPy, which rounds correctly, so that the text holds these very numbers.
+                # NumPy divides with correct rounding, so five decimals hold these numbers.
                 own = values[part * PART :][:PART] = np.rint(table.to_numpy() * 1e5) / 1e5
                 text = pl.DataFrame(own, schema=table.columns).write_csv(include_header=part == 0)
                 file.write(text.encode())

@@ -24,7 +24,9 @@ def call(prepare: Prepare, features: int = 20) -> Job:
 
 def certify(**settings: Callable[[timing.Floats, timing.Floats], Any]) -> Job:
     def prepare(X: timing.Floats, y: timing.Floats) -> Callable[[], Any]:
-        arguments = {"X": X, "y": y} | {name: make(X, y) for name, make in settings.items()}
+        arguments: dict[str, Any] = {"X": X, "y": y} | {
+            name: make(X, y) for name, make in settings.items()
+        }
         return partial(lscover.certify, **arguments)
 
     return call(prepare)
@@ -50,8 +52,8 @@ def study(scenario: str, methods: str, replicates: int) -> Job:
     def job(size: int, folder: Path) -> tuple[float, float]:
         file = folder / "study.toml"
         file.write_text(
-            f"seed = 1\nreplicates = {replicates}\nn = [{size}]\nlevels = [0.9]\nbandwidths = [0.2]\n"
-            f"scenario = {scenario!r}\nmethods = {methods.split()}"
+            f"seed = 1\nreplicates = {replicates}\nn = [{size}]\nlevels = [0.9]\n"
+            f"bandwidths = [0.2]\nscenario = {scenario!r}\nmethods = {methods.split()}"
         )
         return timing.process("lscover-experiments", "run", file, "--out", folder, runs=1)[:2]
 

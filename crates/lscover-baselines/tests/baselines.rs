@@ -305,3 +305,13 @@ fn split_conformal_fits_one_half_and_ranks_the_other() {
     assert_eq!(thresholds, [1.0, 4.0, 16.0, f64::INFINITY]);
     assert!(SplitConformal::new(Model::default(), &rows.slice(0..1).into()).is_err());
 }
+
+#[test]
+fn a_gaussian_set_stays_bounded_around_points_whose_neighbours_add_less_than_rounding() {
+    // The last point's support is exp(−200), so the set reaches 20 bandwidths from any other.
+    let points = ndarray::array![[0.0], [15.0], [35.0]];
+    let set = plain_set(&points, Kernel::Gaussian, 1.0, level(0.75));
+    let candidates = ndarray::array![[-19.99], [-20.01], [100.0]];
+    assert_eq!(set.contains(candidates.view(), Region::Exact).unwrap(), [true, false, false]);
+    assert_eq!(set.p_values(candidates.view()).unwrap(), [0.5, 0.25, 0.25]);
+}

@@ -92,7 +92,7 @@ impl Pen<'_, '_> {
                     let (lower, upper) =
                         (run.iter().map(|r| (r.0, r.1)), run.iter().rev().map(|r| (r.0, r.2)));
                     let outline: Vec<Point> = lower.chain(upper).collect();
-                    canvas.draw(&Polygon::new(pixels(&outline), colour.mix(0.2).filled()))?;
+                    canvas.draw(&Polygon::new(pixels(&outline), colour.mix(0.15).filled()))?;
                 }
             }
             Shape::Segments(segments) => {

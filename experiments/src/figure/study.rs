@@ -80,7 +80,7 @@ impl Measure {
             Self::Margin => "threshold ÷ reference − 1",
             Self::WidthRatio => "width ÷ reference",
             Self::Area => "area",
-            Self::StripArea => "area over the data's x",
+            Self::StripArea => "strip area",
         }
     }
 
@@ -231,6 +231,7 @@ impl Drawing<'_> {
             line.sort_by(|a, b| a.0.total_cmp(&b.0));
             panel.add(Shape::Dashed(line), Style::NEUTRAL, name);
         }
+        let mut on_top = Vec::new();
         for (name, style, mut rows) in self.each_series(rows) {
             let is_setting = !column.ends_with("median");
             let order = if is_setting { column } else { "bandwidth" };
@@ -247,6 +248,9 @@ impl Drawing<'_> {
                 ),
             };
             panel.add(band, style, "");
+            on_top.push((points, style, name));
+        }
+        for (points, style, name) in on_top {
             if points.len() <= 12 {
                 panel.add(Shape::Markers(points.clone()), style, name);
             }

@@ -19,7 +19,7 @@ impl Cell {
     }
 
     pub fn probe(&self) -> Probe<'_> {
-        Probe { centre: &self.centre, half_widths: &self.half_widths }
+        Probe { centre: &self.centre, half_widths: &self.half_widths, except: None }
     }
 
     pub fn halves(&self) -> [Self; 2] {

@@ -21,6 +21,8 @@ use crate::{Error, Result};
 
 /// Farther than this many bandwidths, a squared distance could overflow.
 const FARTHEST: f64 = 1e150;
+/// A sum below this counts as 0. For the Gaussian that is about 36 bandwidths from every point.
+const FAINTEST: f64 = 1e-280;
 /// The fewest kernel terms that are worth handing to another thread.
 const TERMS_PER_TASK: usize = 1 << 17;
 
@@ -145,10 +147,9 @@ impl KernelSet {
     fn supports(&self, step: usize, limit: f64) -> Vec<Support> {
         let support = |position: usize| {
             let (index, point) = (position * step, self.tree.point(position * step));
-            let probe = Probe::point(&point);
-            let sum = self.tree.sum(probe, self.kernel, 1.0, self.negligible(), limit + 1.0);
-            let value = (sum.value - 1.0 - slack(probe, sum)).max(0.0);
-            (sum.value < limit + 1.0).then_some(Support { value, index })
+            let others = Probe { except: Some(index), ..Probe::point(&point) };
+            let (value, error) = self.sum(others, limit);
+            (value < limit).then_some(Support { value: (value - error).max(0.0), index })
         };
         let found = self.map(self.tree.len().div_ceil(step), support);
         let mut supports: Vec<Support> = found.into_iter().flatten().collect();
@@ -165,15 +166,29 @@ impl KernelSet {
         (0..count).into_par_iter().with_min_len(share).with_max_len(2 * share).map(job).collect()
     }
 
-    /// The squared distance past which all the points together add less than rounding.
-    fn negligible(&self) -> f64 {
-        self.kernel.fades_at(f64::EPSILON / self.tree.len() as f64)
+    /// The kernel sum, and its error. Where it is faint it keeps its digits, since those decide how
+    /// far the set reaches around isolated points.
+    fn sum(&self, probe: Probe<'_>, enough: f64) -> (f64, f64) {
+        match self.sum_within(probe, f64::EPSILON, enough) {
+            (value, _) if value < 1e-3 => {
+                self.sum_within(probe, (f64::EPSILON * value).max(FAINTEST), enough)
+            }
+            found => found,
+        }
     }
 
-    /// The density at a point, or an upper bound on it over a box, rounded up.
-    fn density(&self, probe: Probe<'_>, cutoff: f64, enough: f64) -> f64 {
-        let sum = self.tree.sum(probe, self.kernel, 1.0, cutoff, enough);
-        sum.value + slack(probe, sum)
+    /// Leaves out terms that add up to at most `left_out`, and stops at `enough`.
+    fn sum_within(&self, probe: Probe<'_>, left_out: f64, enough: f64) -> (f64, f64) {
+        let cutoff = self.kernel.fades_at(left_out / self.tree.len() as f64);
+        let Sum { value, terms } = self.tree.sum(probe, self.kernel, 1.0, cutoff, enough);
+        // Whitening loses digits in proportion to the coordinates.
+        let size: f64 = probe.centre.iter().map(|coordinate| coordinate.abs()).sum();
+        let units = match self.kernel {
+            // The exponent's error, which grows with the distance, is a relative error of the term.
+            Kernel::Gaussian => value * (3000.0 + terms as f64 + 400.0 * size),
+            Kernel::Epanechnikov => terms as f64 * (16.0 + 8.0 * size),
+        };
+        (value, f64::EPSILON * units + left_out)
     }
 
     /// How many of `supports` score no higher than a candidate of this density.
@@ -196,12 +211,12 @@ impl KernelSet {
         let at_least = if region == Region::Inner { inner } else { outer };
         // A first pass that leaves out at most `left_out` settles all but a thin band.
         let left_out = (0.05 * at_least).min(0.5);
-        let rough =
-            self.density(probe, self.kernel.fades_at(left_out / self.tree.len() as f64), enough);
-        if rough >= enough || rough + left_out < at_least {
+        let (rough, error) = self.sum_within(probe, left_out, enough);
+        if rough >= enough || rough + error < at_least {
             return rough >= enough;
         }
-        let density = self.density(probe, self.negligible(), enough);
+        let (value, error) = self.sum(probe, enough);
+        let density = value + error;
         density >= enough
             || (region == Region::Exact
                 && self.outscored(probe, density, &self.sparsest) >= self.needed)
@@ -241,7 +256,8 @@ impl KernelSet {
             self.everyone.get_or_init(|| supports)
         });
         self.map_candidates(candidates, |probe| {
-            let density = self.density(probe, self.negligible(), f64::INFINITY);
+            let (value, error) = self.sum(probe, f64::INFINITY);
+            let density = value + error;
             let rank = (1 + self.outscored(probe, density, everyone)) * self.alternatives;
             (rank as f64 / (self.tree.len() + 1) as f64).min(1.0)
         })
@@ -254,7 +270,7 @@ impl KernelSet {
     }
 
     /// Whether the exact set is the whole space: there are too few points for the level, or too
-    /// many of them have no neighbour within the kernel's reach.
+    /// many of them have no neighbour within the kernel's reach. A Gaussian's is about 36 bandwidths.
     pub fn is_whole_space(&self) -> bool {
         self.floor <= 0.0
     }
@@ -268,12 +284,6 @@ impl KernelSet {
     pub fn dimension(&self) -> usize {
         self.tree.dimension()
     }
-}
-
-/// The rounding error of a kernel sum. Whitening loses digits in proportion to the coordinates.
-fn slack(probe: Probe<'_>, sum: Sum) -> f64 {
-    let size: f64 = probe.centre.iter().map(|coordinate| coordinate.abs()).sum();
-    f64::EPSILON * (2.0 + sum.terms as f64 * (16.0 + 8.0 * size))
 }
 
 fn is_in_range(point: &[f64]) -> bool {

@@ -10,11 +10,13 @@ const LANES: usize = 8;
 pub(crate) struct Probe<'a> {
     pub centre: &'a [f64],
     pub half_widths: &'a [f64],
+    /// A point of the tree that sums leave out.
+    pub except: Option<usize>,
 }
 
 impl<'a> Probe<'a> {
     pub fn point(centre: &'a [f64]) -> Self {
-        Self { centre, half_widths: &[] }
+        Self { centre, half_widths: &[], except: None }
     }
 
     #[inline(always)]
@@ -166,6 +168,9 @@ impl Tree {
         match kernel {
             Kernel::Gaussian => used.for_each(|u| *u = Kernel::Gaussian.at(scale * *u)),
             Kernel::Epanechnikov => used.for_each(|u| *u = Kernel::Epanechnikov.at(scale * *u)),
+        }
+        if let Some(index) = probe.except.filter(|index| (node.start..node.end).contains(index)) {
+            values[index - node.start] = 0.0;
         }
         let mut sums = [0.0; LANES];
         for chunk in values.as_chunks::<LANES>().0 {

@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::cell::Cell;
 use super::tree::Probe;
-use super::{Kernel, KernelSet, Region};
+use super::{FAINTEST, Kernel, KernelSet, Region};
 
 /// The highest dimension in which a grid beats sampling.
 const GRID_DIMENSIONS: usize = 3;
@@ -104,7 +104,7 @@ impl KernelSet {
     ) -> [(f64, f64); K] {
         let (count, dimension) = (self.tree.len(), self.dimension() as f64);
         // Draws from one point's Gaussian then land about as far out as the set reaches from it.
-        let reach = self.kernel.fades_at(self.floor.max(1e-12));
+        let reach = self.kernel.fades_at(self.floor.max(FAINTEST));
         let variance = match self.kernel {
             Kernel::Gaussian => (reach / dimension).max(1.0),
             Kernel::Epanechnikov => reach / dimension,
