@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use lscover::Level;
+use lscover_table::Decimal;
 
 use crate::method::KernelName;
 use crate::run::Shard;
@@ -135,6 +136,12 @@ pub struct SetsArguments {
     /// The kernel's shape
     #[arg(long, value_enum, default_value_t)]
     pub kernel: KernelName,
+    /// The sheet, if the table is a workbook [default: the first that is not hidden]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    /// The decimal mark, point or comma [default: worked out]
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
     /// Fit a line through the origin
     #[arg(long)]
     pub no_intercept: bool,

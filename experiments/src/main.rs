@@ -56,9 +56,7 @@ fn dispatch(command: Command) -> Result<bool> {
         }
         Command::Merge { source, out, from, overwrite } => {
             let study = source.load()?;
-            if !overwrite {
-                report::check_manifest(&study, &out)?;
-            }
+            report::check_folder(&study, &out, overwrite)?;
             let shards =
                 Shard::find(if from.is_empty() { std::slice::from_ref(&out) } else { &from })?;
             return report::write(&study, &shards, &out)?.announce(&study.name);

@@ -56,7 +56,12 @@ pub fn run(arguments: &SetsArguments) -> Result<()> {
     }
     let (responses, features) = (vec![arguments.y.clone()], Some(vec![arguments.x.clone()]));
     let request = Request { responses, features, ..Request::default() };
-    let dataset = Dataset::read(file, &ReadOptions::default(), &request, &|_, _| {})?;
+    let options = ReadOptions {
+        sheet: arguments.sheet.clone(),
+        decimal: arguments.decimal,
+        ..ReadOptions::default()
+    };
+    let dataset = Dataset::read(file, &options, &request, &|_, _| {})?;
     let (features, responses): (Vec<_>, _) = (dataset.features().collect(), dataset.responses());
     ensure!(
         matches!((&features[..], &responses[..]), ([(_, None)], [_])),

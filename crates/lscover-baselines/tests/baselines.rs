@@ -315,3 +315,18 @@ fn a_gaussian_set_stays_bounded_around_points_whose_neighbours_add_less_than_rou
     assert_eq!(set.contains(candidates.view(), Region::Exact).unwrap(), [true, false, false]);
     assert_eq!(set.p_values(candidates.view()).unwrap(), [0.5, 0.25, 0.25]);
 }
+
+#[test]
+fn a_ball_much_narrower_than_the_kernel_has_its_volume_in_high_dimension() {
+    // The 60 points ±eᵢ lie on the set's edge, which so wide a kernel makes the unit sphere.
+    let points =
+        Array2::from_shape_fn((60, 30), |(i, j)| if i / 2 == j { [1.0, -1.0][i % 2] } else { 0.0 });
+    let found =
+        plain_set(&points, Kernel::Gaussian, 10.0, level(0.9)).volume(Region::Inner, 40_000);
+    let ball: f64 = (1..=15).map(|half| std::f64::consts::PI / f64::from(half)).product();
+    assert!(
+        (found.value - ball).abs() < 4.0 * found.standard_error
+            && found.standard_error < 0.25 * ball,
+        "{found:?}, {ball}"
+    );
+}

@@ -110,14 +110,13 @@ pub struct ModelArguments {
     /// The separator: one character, tab, or space for aligned text [default: worked out]
     #[arg(long, value_parser = delimiter, help_heading = "Reading")]
     delimiter: Option<u8>,
-    /// The decimal mark [default: worked out]
-    #[arg(long, help_heading = "Reading", value_parser = PossibleValuesParser::new(["point", "comma"])
-        .map(|mark| if mark == "point" { Decimal::Point } else { Decimal::Comma }))]
+    /// The decimal mark, point or comma [default: worked out]
+    #[arg(long, value_name = "MARK", help_heading = "Reading")]
     decimal: Option<Decimal>,
     /// The line of FILE's header; 0 if it has none [default: worked out]
     #[arg(long, value_name = "LINE", help_heading = "Reading")]
     header: Option<usize>,
-    /// The sheet of FILE, if it is a workbook [default: the first]
+    /// The sheet of FILE, if it is a workbook [default: the first that is not hidden]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
     /// Whether labels such as male and Male are the same [default: stop and ask]

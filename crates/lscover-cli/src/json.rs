@@ -26,6 +26,7 @@ struct Document<'a> {
     aliased: Vec<&'a str>,
     ignored: IndexMap<&'a str, String>,
     missing: IndexMap<&'a str, usize>,
+    read_as: &'a str,
 }
 
 pub fn document(
@@ -58,6 +59,7 @@ pub fn document(
             .map(|(name, why)| (name.as_str(), why.to_string()))
             .collect(),
         missing: dataset.missing().collect(),
+        read_as: dataset.description(),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }

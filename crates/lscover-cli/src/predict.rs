@@ -33,6 +33,11 @@ pub fn run(arguments: &PredictArguments) -> Result<()> {
         None => Ok(std::io::stdout().write_all(text.as_bytes())?),
     };
     let mut summary = report::model(&fitted);
+    let rows = report::counted(new.rows(), "row");
+    summary += &report::paragraph(
+        "New       ",
+        &format!("{rows}, empty ones not counted; {}", new.description()),
+    );
     if fitted.dataset.group().is_none() && fitted.dataset.responses().len() == 1 {
         let exact = Exact::new(&fitted, new.has_responses())?;
         let p_value = exact.test.as_ref().map(|_| "p_value");

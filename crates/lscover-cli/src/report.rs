@@ -27,6 +27,11 @@ pub fn model(fitted: &Fitted) -> String {
         .chain(dataset.features().map(feature));
     let lacking = list(dataset.missing().map(|(name, count)| format!("{name} ({count})")));
     let note = |is_needed: bool, text: String| if is_needed { text } else { String::new() };
+    let advice = if dataset.dropped_rows() > dataset.rows() {
+        "; --ignore a column to keep its rows"
+    } else {
+        ""
+    };
     let aliased = list(fitted.aliased());
     let lines = [
         ("Data", format!("{data}; {}", dataset.description())),
@@ -47,7 +52,7 @@ pub fn model(fitted: &Fitted) -> String {
             note(
                 !lacking.is_empty(),
                 format!(
-                    "{} with cells missing in {lacking}",
+                    "{} with cells missing in {lacking}{advice}",
                     counted(dataset.dropped_rows(), "row")
                 ),
             ),

@@ -64,6 +64,13 @@ impl Fit {
         Ok(costs?.into_pyarray(py))
     }
 
+    fn spans(&self, py: Python<'_>, new: Data<'_>, groups: Groups<'_>) -> PyResult<Vec<bool>> {
+        let (rows, groups) = (new.rows()?, groups.as_ref().map(|labels| labels.as_array()));
+        run(py, rows.len(), || {
+            Ok(self.0.spans_blocks(&blocks(rows, groups)?.unwrap_or_else(|| rows.into()))?)
+        })
+    }
+
     /// Of a batch of the fitted rows.
     fn inflated_costs<'py>(
         &self,

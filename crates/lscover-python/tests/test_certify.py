@@ -108,6 +108,14 @@ def test_a_row_outside_the_span_gets_the_whole_line(data):
     assert certificate.aliased == [4]
     assert_array_equal(np.isinf(certificate.predict_interval(new)), [[False] * 2, [True] * 2])
     assert_array_equal(certificate.predict_radius(new), [certificate.radius, np.inf])
+    several = lscover.certify(np.c_[X, np.zeros(300)], np.c_[y, y])
+    assert_allclose(several.p_value(new, np.full((2, 2), 1e3)), [1 / 301, 1])
+
+
+def test_with_no_regressors_new_rows_need_none():
+    certificate = lscover.certify(None, F, level=0.8)
+    assert_allclose(certificate.predict_interval(None), [[-3, 16 / 3]])
+    assert_allclose(certificate.p_value(None, [5.3, 5.4]), [0.4, 0.2])
 
 
 @pytest.mark.parametrize("offset", [0, 1e6])

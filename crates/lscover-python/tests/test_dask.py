@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -93,3 +94,21 @@ def test_a_killed_worker_changes_nothing(data, tmp_path):
     fragile = da.from_array(X, (30, 4)).map_blocks(die_while_scoring, meta=X[:0])
     assert_same(lscover.dask.certify(fragile, y), lscover.certify(X, y))
     assert len(list(tmp_path.iterdir())) >= 3
+
+
+@pytest.mark.parametrize("step", [lambda t: t.shuffle("k"), lambda t: t.set_index("k", drop=False)])
+def test_a_shuffle_never_parts_a_row_from_its_response(data, step):
+    table = pd.DataFrame(data[0], columns=list("abcd")).assign(k=np.arange(300) % 7, y=data[1])
+    expected = lscover.certify(table.drop(columns="y"), table.y)
+    # A shuffle through the disk gives an order that changes from run to run.
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        frame = step(dd.from_pandas(table, npartitions=5))
+        assert_same(lscover.dask.certify(frame, "y"), expected)
+        assert_same(lscover.dask.certify(frame[list("abcdk")], frame.y), expected)
+
+
+def test_rows_that_change_between_the_two_readings_are_refused(data):
+    X = da.from_array(data[0], (100, 4))
+    unsteady = X.map_blocks(lambda block: np.random.default_rng().permutation(block))
+    with pytest.raises(ValueError, match="persist the data first"):
+        lscover.dask.certify(unsteady, data[1])

@@ -66,6 +66,10 @@ def test_column_names_are_kept_and_checked(data, form):
     assert (certificate.feature_names, certificate.aliased) == (NAMES, ["d"])
     with pytest.raises(ValueError, match=r"expected the columns \['a', 'b', 'c', 'd'\]"):
         certificate.predict_interval(form(X)[["b", "a", "c", "d"]])
+    with pytest.raises(ValueError, match="in block 1 of X"):
+        lscover.certify_blocks([form(X), form(X)[NAMES[::-1]]], [y, y])
+    with pytest.raises(ValueError, match=r"found \['b'\]"):
+        lscover.certify(form(X)[["a"]], y).predict(form(X)["b"])
     X[5, 2] = np.inf
     with pytest.raises(ValueError, match=r"in X at row 5, column 2 \('c'\), found inf"):
         lscover.certify(form(X), y)
@@ -87,6 +91,11 @@ ONES = np.ones((3, 2))
         ({"X": pd.DataFrame({"a": [1, 2, 3], "b": list("uvw")})}, r"row 0, column 1 \('b'\)"),
         ({"X": pd.DataFrame({"a": [1, pd.NA, 3]})}, r"row 1, column 0 \('a'\)"),
         ({"X": [[1, 2], [3], [5, 6]]}, "rows of equal length"),
+        ({"X": pd.DataFrame({"a": pd.Categorical([1, 5, 1])})}, "column 'a', found category"),
+        ({"X": pl.DataFrame({"a": [1, 2, 3], "t": [1, 2, 3]}).cast({"t": pl.Date})}, "column 't'"),
+        ({"X": {"a": [1, 2, 3]}}, "found dict"),
+        ({"ridge": None}, "number for ridge"),
+        ({"groups": np.ma.masked_equal([1, 2, 2], 1)}, "group label at row 0"),
         ({"X": ONES * 1j}, "real numbers"),
         ({"X": scipy.sparse.csr_array(ONES)}, "dense array"),
         ({"X": np.ones((3, 5001))}, "at most 5000 columns"),

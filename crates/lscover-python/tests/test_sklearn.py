@@ -28,6 +28,7 @@ def test_a_weight_is_no_count_of_repeats(data):
 
 def test_scaling_in_a_pipeline_changes_no_interval(data):
     X, y = pd.DataFrame(data[0], columns=list("abcd")), data[1]
+    assert CertifiedRegressor().fit(X, y).certificate_.feature_names == list("abcd")
     pipeline = make_pipeline(StandardScaler(), CertifiedRegressor()).fit(X, y)
     ends = pipeline[-1].predict_interval(pipeline[:-1].transform(X))
     assert_allclose(ends, lscover.certify(X, y).predict_interval(X), rtol=1e-8)

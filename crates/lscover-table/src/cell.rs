@@ -14,6 +14,18 @@ pub enum Decimal {
     Comma,
 }
 
+impl std::str::FromStr for Decimal {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "point" => Ok(Self::Point),
+            "comma" => Ok(Self::Comma),
+            _ => Err("expected point or comma"),
+        }
+    }
+}
+
 /// Spelt out, since `Na` and `Nan` are names.
 const MISSING: [&str; 13] =
     ["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?"];
@@ -83,8 +95,17 @@ pub(crate) fn number(cell: &[u8], decimal: Decimal) -> Option<f64> {
     let mut digits = groups.next()?.to_owned();
     let leading = digits.trim_start_matches(['-', '+']);
     let can_lead = (1..=3).contains(&leading.len()) && !leading.starts_with('0');
-    for group in groups {
-        if !(can_lead && group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit())) {
+    let mut groups = groups.peekable();
+    while let Some(group) = groups.next() {
+        // India writes 1,23,456.
+        let is_pair = decimal == Decimal::Point
+            && whole.contains(',')
+            && group.len() == 2
+            && groups.peek().is_some();
+        if !(can_lead
+            && (group.len() == 3 || is_pair)
+            && group.bytes().all(|byte| byte.is_ascii_digit()))
+        {
             return None;
         }
         digits += group;
@@ -93,16 +114,22 @@ pub(crate) fn number(cell: &[u8], decimal: Decimal) -> Option<f64> {
         .ok()
 }
 
-/// Whether a cell is meant as a number, if perhaps one with a currency or per cent sign.
+/// Whether a cell is meant as a number, if perhaps one with a currency sign, a per cent sign or
+/// an accountant's brackets.
 pub(crate) fn looks_numeric(cell: &str) -> bool {
-    let bare = cell.trim_matches(['$', '€', '£', '¥', '%', ' ', '\u{a0}', '-']).as_bytes();
+    let amount = cell
+        .split_once('$')
+        .filter(|(code, _)| code.len() <= 2 && code.bytes().all(|b| b.is_ascii_uppercase()));
+    let signs = ['$', '€', '£', '¥', '₹', '%', ' ', '\u{a0}', '-', '(', ')'];
+    let bare = amount.map_or(cell, |(_, amount)| amount).trim_matches(signs).as_bytes();
     bare.iter().any(u8::is_ascii_digit)
         && [Decimal::Point, Decimal::Comma].into_iter().any(|mark| number(bare, mark).is_some())
 }
 
 pub(crate) fn looks_like_date(cell: &str) -> bool {
     static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let month = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+        let month = "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?\
+            |sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)";
         let forms = [
             r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}",
             r"\d{4}[-/][01]\d$",
@@ -127,6 +154,7 @@ mod tests {
         assert_eq!(read("1,234"), [Some(1234.0), Some(1.234)]);
         assert_eq!(read("−1.234,5"), [None, Some(-1234.5)]);
         assert_eq!(read("1\u{a0}234\u{a0}567.5e1"), [Some(12_345_675.0), None]);
+        assert_eq!(read("1,23,456"), [Some(123_456.0), None]);
         assert_eq!(read("0,123"), [None, Some(0.123)]);
         for text in ["1 2", "1O", "1,2,3", "31.01.2024", "10²", ".", "1..", "-", "1.2,3"] {
             assert_eq!(read(text), [None, None], "{text}");
@@ -139,6 +167,6 @@ mod tests {
         {
             assert!(looks_like_date(date) && !looks_numeric(date), "{date}");
         }
-        assert!(!["May", "10-19", "N1A1", "2007"].into_iter().any(looks_like_date));
+        assert!(!["May", "Market 10", "10-19", "N1A1", "2007"].into_iter().any(looks_like_date));
     }
 }

@@ -37,7 +37,8 @@ impl Dataset {
             let source = Source::open(path, options, &request.names())?;
             let (names, description) =
                 (source.sample.names.clone(), source.sample.description.clone());
-            let layout = Layout::new(request, &source.sample)?;
+            let layout = Layout::new(request, &source.sample)
+                .map_err(|problem| problem.in_sheet(source.sheets.clone()))?;
             let mut records = Records::read(source, layout, options, false, progress)?;
             if records.kept == 0 {
                 let worst = records
@@ -50,6 +51,7 @@ impl Dataset {
                     Problem::NoCompleteRows { column: field.name.clone(), count }
                 }));
             }
+            crate::totals::check_sums(&records)?;
             records.settle_letter_case(request.letter_case)?;
             let design = Design::new(&records, request.model)?;
             check_grouped_size(&records, &design)?;

@@ -134,8 +134,9 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// Returns whether the row is kept.
     #[inline]
-    pub fn end_row(&mut self) -> Result<(), Problem> {
+    pub fn end_row(&mut self) -> Result<bool, Problem> {
         let (layout, record) = (self.plan.layout, &self.record);
         self.rows += 1;
         if let Some(position) = layout.weight.filter(|&position| record[position] < 0.0) {
@@ -148,7 +149,7 @@ impl<'a> Decoder<'a> {
                 .zip(record)
                 .for_each(|(count, v)| *count += usize::from(v.is_nan()));
             if !self.plan.is_new {
-                return Ok(());
+                return Ok(false);
             }
         }
         for &position in self.label_positions.iter().filter(|&&p| !record[p].is_nan()) {
@@ -156,7 +157,7 @@ impl<'a> Decoder<'a> {
         }
         self.values.extend_from_slice(record);
         self.values.push(self.rows as f64);
-        Ok(())
+        Ok(true)
     }
 
     /// Stores the rows read so far, and starts afresh.

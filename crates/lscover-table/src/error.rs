@@ -36,6 +36,8 @@ pub enum Problem {
     Changed,
     #[error("has no sheet {name:?}; its sheets are {sheets:?}")]
     NoSheet { name: String, sheets: Vec<String> },
+    #[error("sheet {sheet:?} {problem}; --sheet can choose among {others:?}")]
+    InSheet { sheet: String, others: Vec<String>, problem: Box<Problem> },
     #[error("has no data rows")]
     Empty,
     #[error("has no row on line {0}, which --header names")]
@@ -47,15 +49,21 @@ pub enum Problem {
     #[error("{unit} {number}: {problem}")]
     At { unit: &'static str, number: usize, problem: Box<Problem> },
     #[error(
-        "expected {expected} cells, found {found}; is the file cut short, or a separator not quoted?"
+        "expected {expected} cells, found {found}; is this a note to remove, the file cut short, or a separator not quoted?"
     )]
     CellCount { expected: usize, found: usize },
     #[error("a quote opens here and does not close")]
     OpenQuote,
+    #[error(
+        "a quote opens here and swallows the rows after it; remove it, or double it inside quotes"
+    )]
+    StrayQuote,
     #[error("a row is longer than {} MB; is a quote left open?", MAX_ROW_BYTES >> 20)]
     LongRow,
     #[error("this last row, {0:?}, looks like totals and not an observation; remove it")]
     Totals(String),
+    #[error("data row {0} is the sum of the others, and not an observation; remove it")]
+    Sums(usize),
     #[error("expected a number in column {column:?}, found {value:?}{advice}")]
     NotNumber { column: String, value: String, advice: &'static str },
     #[error("expected a finite number in column {column:?}, found {value:?}")]
@@ -63,7 +71,7 @@ pub enum Problem {
     #[error("expected a weight of 0 or more in column {column:?}, found {value}")]
     NegativeWeight { column: String, value: f64 },
     #[error(
-        "the comma in {value:?}, column {column:?}, may mark decimals or thousands; give --decimal comma or --decimal point"
+        "the mark in {value:?}, column {column:?}, may be for decimals or thousands; give --decimal comma or --decimal point"
     )]
     AmbiguousNumber { column: String, value: String },
     #[error("has no column {name:?}; {advice}")]
@@ -90,6 +98,8 @@ pub enum Problem {
     TooLargeToGroup,
     #[error("is an input, and will not be overwritten; choose another name")]
     OutputIsInput,
+    #[error("cannot be an output; name a file")]
+    OutputIsDash,
     #[error("is named for two outputs")]
     OutputTwice,
 }
@@ -98,6 +108,16 @@ impl Problem {
     /// This problem as that of the file at `path`.
     pub fn in_file(self, path: &Path) -> Error {
         Error { path: path.to_owned(), problem: self }
+    }
+
+    /// Suggests another sheet, if this may be the wrong one.
+    pub(crate) fn in_sheet(self, sheets: Option<(String, Vec<String>)>) -> Self {
+        match (sheets, &self) {
+            (Some((sheet, others)), Self::Empty | Self::NoColumn { .. }) => {
+                Self::InSheet { sheet, others, problem: Box::new(self) }
+            }
+            _ => self,
+        }
     }
 
     pub(crate) fn at(self, unit: &'static str, number: usize) -> Self {

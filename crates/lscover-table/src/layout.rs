@@ -49,8 +49,8 @@ pub enum LeftOut {
     Dates,
     /// Most of its text occurs once.
     Identifiers,
-    /// It is text that most rows lack.
-    SparseText,
+    /// Most rows lack it, and it is text or has no name.
+    Sparse,
 }
 
 impl fmt::Display for LeftOut {
@@ -61,7 +61,7 @@ impl fmt::Display for LeftOut {
             Self::Empty => "empty",
             Self::Dates => "dates or times",
             Self::Identifiers => "ids or free text",
-            Self::SparseText => "text that most rows lack",
+            Self::Sparse => "most rows lack it",
         })
     }
 }
@@ -145,6 +145,8 @@ impl Layout {
                 Some(LeftOut::RowLabels)
             } else if profile.is_empty() && sample.is_whole {
                 Some(LeftOut::Empty)
+            } else if names.has_header && names.written[column].is_empty() && profile.is_sparse() {
+                Some(LeftOut::Sparse)
             } else {
                 is_text().then(|| profile.unfit_for_category()).flatten()
             };

@@ -25,6 +25,7 @@ mod records;
 mod source;
 mod spool;
 mod text;
+mod totals;
 mod workbook;
 
 pub use cell::Decimal;

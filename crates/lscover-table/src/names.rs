@@ -37,8 +37,10 @@ impl Names {
     /// Whether a column is the index that pandas or R wrote, and so no feature.
     pub fn is_row_label(&self, column: usize) -> bool {
         let name = fold(&self.written[column]);
-        let first = matches!(name.as_str(), "" | "rownames" | "row.names" | "unnamed:0");
-        (self.has_header && column == 0 && first) || name.starts_with("indexlevel")
+        let is_named_so =
+            column == 0 && matches!(name.as_str(), "rownames" | "row.names" | "unnamed:0");
+        let is_unnamed = self.has_header && self.written[..=column].iter().all(String::is_empty);
+        is_named_so || is_unnamed || self.written[column].starts_with("__index_level_")
     }
 
     /// The column of this name, exactly or but for letter case and spacing.

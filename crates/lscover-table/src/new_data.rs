@@ -14,6 +14,7 @@ use crate::{Dataset, LetterCase, Progress, ReadOptions, Result};
 /// The rows to predict. None is dropped.
 pub struct NewData {
     path: PathBuf,
+    description: String,
     records: Records,
     design: Design,
     /// For each field and code, whether the fitted file has that label.
@@ -52,7 +53,15 @@ impl Dataset {
         let read = || {
             let expected: Vec<String> =
                 fitted.layout.fields.iter().map(|f| f.name.clone()).collect();
+            // Names that are numbers cannot be told from data, so the first line must hold them.
+            let is_numbered =
+                self.names.has_header && expected.iter().all(|name| name.parse::<u8>().is_ok());
+            let options = &ReadOptions {
+                header: options.header.or(is_numbered.then_some(1)),
+                ..options.clone()
+            };
             let source = Source::open(path, options, &expected)?;
+            let description = source.sample.description.clone();
             let layout = fitted.layout.for_new_rows(&self.names, &source.sample.names)?;
             let mut records = Records::read(source, layout, options, true, progress)?;
             if records.layout.group.is_some() {
@@ -74,13 +83,18 @@ impl Dataset {
                 seen.push(codes.iter().map(Option::is_some).collect());
             }
             check_grouped_size(&records, &design)?;
-            Ok(NewData { path: path.into(), records, design, seen })
+            Ok(NewData { path: path.into(), description, records, design, seen })
         };
         read().map_err(|problem: crate::Problem| problem.in_file(path))
     }
 }
 
 impl NewData {
+    /// As [`Dataset::description`].
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.records.kept

@@ -109,6 +109,9 @@ pub fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
         false => path.is_file().then(|| same_file::Handle::from_path(path).ok()).flatten(),
     };
     for (index, output) in outputs.iter().enumerate() {
+        if *output == Path::new("-") {
+            return Err(Problem::OutputIsDash.in_file(output));
+        }
         if output.is_file()
             && inputs.iter().any(|input| open(input).is_some() && open(input) == open(output))
         {

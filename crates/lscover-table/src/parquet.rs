@@ -138,7 +138,7 @@ fn decode(batch: &RecordBatch, slots: &[Slot], decoder: &mut Decoder<'_>) -> Res
                 }
             }
         }
-        decoder.end_row()
+        decoder.end_row().map(drop)
     };
     (0..batch.num_rows())
         .try_for_each(|row| decode_row(row).map_err(|problem| problem.at("row", row + 1)))

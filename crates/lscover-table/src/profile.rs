@@ -30,7 +30,19 @@ impl<'a> Profile<'a> {
 
     /// By majority, so that one mistyped cell is an error and never makes categories of numbers.
     pub fn is_numeric(&self) -> bool {
-        self.is_mostly(cell::looks_numeric) || self.is_measurements()
+        self.is_mostly(cell::looks_numeric) || self.is_measurements() || self.has_varied_numbers()
+    }
+
+    /// Whether it holds many different numbers among a few words, such as `unknown`.
+    fn has_varied_numbers(&self) -> bool {
+        let distinct: HashSet<_> = self.cells.iter().collect();
+        let numbers = distinct.iter().filter(|cell| cell::looks_numeric(cell)).count();
+        numbers > 4 && 2 * numbers > distinct.len()
+    }
+
+    /// Whether most rows lack it.
+    pub fn is_sparse(&self) -> bool {
+        2 * self.cells.len() < self.rows
     }
 
     /// Whether it holds cells such as `6.5 km`, too varied to be meant as a few categories.
@@ -50,7 +62,7 @@ impl<'a> Profile<'a> {
         } else if 2 * distinct > filled && (distinct > 10 || (distinct == filled && filled > 2)) {
             Some(LeftOut::Identifiers)
         } else {
-            (2 * filled < self.rows).then_some(LeftOut::SparseText)
+            self.is_sparse().then_some(LeftOut::Sparse)
         }
     }
 
@@ -71,8 +83,12 @@ impl<'a> Profile<'a> {
         }
     }
 
-    /// A cell such as `1,234`.
-    pub fn number_with_comma(&self) -> Option<&'a str> {
-        self.cells.iter().copied().find(|cell| cell.contains(',') && cell::looks_numeric(cell))
+    /// A cell such as `1,234`, if `mark` is the comma.
+    pub fn number_with(&self, mark: char) -> Option<&'a str> {
+        self.cells.iter().copied().find(|cell| cell.contains(mark) && cell::looks_numeric(cell))
+    }
+
+    pub fn has_whole_numbers(&self) -> bool {
+        self.cells.iter().any(|cell| cell.parse::<i64>().is_ok())
     }
 }

@@ -10,7 +10,7 @@ use crate::names::Names;
 use crate::parquet::ParquetSource;
 use crate::profile::Profile;
 use crate::text::TextSource;
-use crate::{Decimal, MAX_FILE_COLUMNS, Problem, workbook};
+use crate::{Decimal, MAX_FILE_COLUMNS, Problem, cell, workbook};
 
 /// The rows from which the kind of each column is judged.
 pub(crate) const SAMPLE_ROWS: usize = 2000;
@@ -24,7 +24,7 @@ pub struct ReadOptions {
     pub decimal: Option<Decimal>,
     /// The line of the header, from 1; 0 for no header.
     pub header: Option<usize>,
-    /// The sheet of a workbook; the first by default.
+    /// The sheet of a workbook; the first that is not hidden by default.
     pub sheet: Option<String>,
 }
 
@@ -60,10 +60,19 @@ impl Sample {
         {
             return Ok(decimal);
         }
-        match profile.number_with_comma() {
-            None => Ok(Decimal::Point),
-            Some(_) if self.delimiter == Some(b';') => Ok(Decimal::Comma),
-            Some(value) => Err(Problem::AmbiguousNumber {
+        // Where spreadsheets write decimal commas, they write 1.200 for twelve hundred.
+        let may_group_by_points = match self.delimiter {
+            Some(b';') => true,
+            Some(b'\t') => profile.has_whole_numbers(),
+            _ => false,
+        };
+        let with_point = profile.number_with('.').filter(|cell| {
+            may_group_by_points && cell::number(cell.as_bytes(), Decimal::Comma).is_some()
+        });
+        match (profile.number_with(','), with_point) {
+            (None, None) => Ok(Decimal::Point),
+            (Some(_), _) if self.delimiter == Some(b';') => Ok(Decimal::Comma),
+            (Some(value), _) | (_, Some(value)) => Err(Problem::AmbiguousNumber {
                 column: self.names.shown[column].clone(),
                 value: value.into(),
             }),
@@ -78,6 +87,8 @@ enum Body {
 
 pub(crate) struct Source {
     pub sample: Sample,
+    /// The sheet that is read and the others, if the workbook leaves a choice.
+    pub sheets: Option<(String, Vec<String>)>,
     body: Body,
     /// A regular file, with its size and time when it was opened.
     watched: Option<(File, Stamp)>,
@@ -117,11 +128,14 @@ impl Source {
             file.rewind()?;
             Ok(file)
         };
+        let mut sheets = None;
         let (body, sample) = match magic.as_slice() {
             b"PAR1" => ParquetSource::open(seekable()?)
                 .map(|(body, sample)| (Body::Parquet(body), sample))?,
             b"PK\x03\x04" => {
-                let (text, sheet) = workbook::to_text(seekable()?, options.sheet.as_deref())?;
+                let (text, sheet, others) =
+                    workbook::to_text(seekable()?, options.sheet.as_deref())?;
+                sheets = (!others.is_empty()).then(|| (sheet.clone(), others));
                 let (body, sample) = TextSource::from_sheet(text, &sheet, options, expected)?;
                 (Body::Text(body), sample)
             }
@@ -140,9 +154,9 @@ impl Source {
             }
         };
         match sample.names.shown.len() {
-            _ if sample.rows.is_empty() => Err(Problem::Empty),
+            _ if sample.rows.is_empty() => Err(Problem::Empty.in_sheet(sheets)),
             width if width > MAX_FILE_COLUMNS => Err(Problem::TooManyColumns(width)),
-            _ => Ok(Self { sample, body, watched }),
+            _ => Ok(Self { sample, sheets, body, watched }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufReader, Write};
 
-use calamine::{DataRef, Reader, Xlsx};
+use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 
 use crate::Problem;
 use crate::error::guard;
@@ -11,12 +11,19 @@ use crate::error::guard;
 /// The size of a sheet.
 const LAST_CELL: (u32, u32) = (1 << 20, 1 << 14);
 
-/// A line for each row, with tabs between the cells; and the name of the sheet.
-pub(crate) fn to_text(file: File, wanted: Option<&str>) -> Result<(Vec<u8>, String), Problem> {
+/// A line for each row, with tabs between the cells; the name of the sheet; and, if none
+/// was asked for, those of the other visible ones.
+pub(crate) fn to_text(
+    file: File,
+    wanted: Option<&str>,
+) -> Result<(Vec<u8>, String, Vec<String>), Problem> {
     let damaged = |reason: String| Problem::Damaged { format: "xlsx", reason };
     guard("xlsx", || {
         let mut workbook = Xlsx::new(BufReader::new(file)).map_err(|e| damaged(e.to_string()))?;
-        let sheets = workbook.sheet_names();
+        let all = workbook.sheets_metadata().iter();
+        let visible =
+            all.filter(|sheet| wanted.is_some() || sheet.visible == SheetVisible::Visible);
+        let mut sheets: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
         let is_wanted =
             |sheet: &&String| wanted.is_none_or(|name| name.to_lowercase() == sheet.to_lowercase());
         let Some(sheet) = sheets.iter().find(is_wanted).cloned() else {
@@ -39,7 +46,8 @@ pub(crate) fn to_text(file: File, wanted: Option<&str>) -> Result<(Vec<u8>, Stri
             at = (row, column);
             write_cell(&mut text, cell.get_value())?;
         }
-        Ok((text, sheet))
+        sheets.retain(|other| wanted.is_none() && *other != sheet);
+        Ok((text, sheet, sheets))
     })
 }
 

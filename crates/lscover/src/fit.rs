@@ -164,6 +164,14 @@ impl Fit {
         Ok(inside)
     }
 
+    /// Whether all the rows of each block keep those dependences.
+    pub fn spans_blocks(&self, blocks: &Blocks<'_>) -> Result<Vec<bool>> {
+        let inside = self.spans(blocks.rows.x)?;
+        Ok((0..blocks.len())
+            .map(|block| blocks.members(block).iter().all(|&row| inside[row]))
+            .collect())
+    }
+
     /// How far each new row's responses can lie from their prediction while its cost, or that of
     /// its block, stays within `threshold`. Infinite outside the span, and at weight 0.
     pub fn radii(&self, new: &Rows<'_>, threshold: f64) -> Result<Vec<f64>> {

@@ -3,11 +3,11 @@
 mod tables;
 mod verdict;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use lscover::Level;
-use lscover_table::{CsvText, OutputFile, significant};
+use lscover_table::{CsvText, OutputFile, check_outputs, significant};
 use tables::Row;
 pub use tables::{add_replicate, replicates_header};
 pub use verdict::Verdict;
@@ -18,6 +18,7 @@ use crate::run::{Store, Tallies};
 use crate::study::{Cell, Study};
 
 const MANIFEST: &str = "manifest.json";
+const OPTIONAL_TABLES: [&str; 3] = ["quantiles.csv", "published.csv", "replicates.csv"];
 
 fn manifest(out: &Path) -> Option<serde_json::Value> {
     serde_json::from_slice(&std::fs::read(out.join(MANIFEST)).ok()?).ok()
@@ -28,8 +29,24 @@ pub fn replicates_in(out: &Path) -> Option<u64> {
     manifest(out)?["replicates"].as_u64()
 }
 
-/// Fails if `out` holds the results of a different study.
-pub fn check_manifest(study: &Study, out: &Path) -> Result<()> {
+/// Fails if the results would replace an input or, without `overwrite`, any files but their own.
+pub fn check_folder(study: &Study, out: &Path, overwrite: bool) -> Result<()> {
+    let figures = study.figures.iter().flat_map(|plan| figure::file_names(&plan.name));
+    let tables = OPTIONAL_TABLES.into_iter().chain(["summary.csv", "figures.csv", MANIFEST]);
+    let outputs: Vec<PathBuf> =
+        figures.chain(tables.map(String::from)).map(|name| out.join(name)).collect();
+    let inputs: Vec<&Path> =
+        study.scenarios.iter().filter_map(|entry| entry.input.as_deref()).collect();
+    check_outputs(&outputs.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &inputs)?;
+    if overwrite {
+        return Ok(());
+    }
+    if let Some(taken) = outputs.iter().find(|path| path.exists() && manifest(out).is_none()) {
+        bail!(
+            "{} is not from an earlier run. Choose another --out, or give --overwrite",
+            taken.display()
+        );
+    }
     if let Some(setting) = manifest(out).and_then(|found| study.change_from(&found["fingerprint"]))
     {
         bail!(
@@ -86,14 +103,15 @@ pub fn write(study: &Study, shards: &[Store], out: &Path) -> Result<Verdict> {
     }))? + "\n";
     let plans = Plan::to_csv(&study.figures);
     let contents = [
+        // First, so that a run that is killed here still knows the folder for its own.
+        (MANIFEST, manifest.as_bytes()),
         ("summary.csv", summary.as_bytes()),
         ("quantiles.csv", quantiles.as_bytes()),
         ("published.csv", published.as_bytes()),
         ("figures.csv", plans.as_bytes()),
-        (MANIFEST, manifest.as_bytes()),
     ];
     let earlier = earlier_files(out);
-    let mut files: Vec<_> = replicates.into_iter().collect();
+    let mut files = Vec::new();
     let mut written = vec![];
     for (name, bytes) in contents.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
         let mut file = OutputFile::create(&out.join(name))?;
@@ -101,6 +119,7 @@ pub fn write(study: &Study, shards: &[Store], out: &Path) -> Result<Verdict> {
         files.push(file);
         written.push(name.to_owned());
     }
+    files.extend(replicates);
     OutputFile::commit_all(files)?;
     written.extend(study.per_replicate.then(|| "replicates.csv".to_owned()));
     written.extend(study.figures.iter().flat_map(|plan| figure::file_names(&plan.name)));
@@ -118,7 +137,7 @@ fn earlier_files(out: &Path) -> Vec<String> {
         return Vec::new();
     }
     let figures = Plan::read(out).unwrap_or_default();
-    let tables = ["quantiles.csv", "published.csv", "replicates.csv"].map(String::from);
+    let tables = OPTIONAL_TABLES.map(String::from);
     figures.iter().flat_map(|plan| figure::file_names(&plan.name)).chain(tables).collect()
 }
 

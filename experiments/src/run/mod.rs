@@ -37,13 +37,14 @@ pub fn whole(study: &Study, out: &Path, overwrite: bool) -> Result<Verdict> {
 
 /// Makes sure that `out` holds no work of a different study, by refusing or by removing it.
 pub fn claim(study: &Study, out: &Path, overwrite: bool) -> Result<()> {
+    report::check_folder(study, out, overwrite)?;
     for store in Shard::stored_in(out) {
         match store.load(study, 0) {
             Err(_) if overwrite => store.remove()?,
             other => drop(other?),
         }
     }
-    if overwrite { Ok(()) } else { report::check_manifest(study, out) }
+    Ok(())
 }
 
 /// Runs what is left of a shard, and leaves its checkpoints in `out`.

@@ -10,7 +10,7 @@ mod sample;
 mod service_location;
 mod table;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lscover::Model;
@@ -48,8 +48,8 @@ pub trait Scenario: Sync {
     /// Appends `fitted` observations to the empty `sample`, and then `fresh` more to test on.
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample);
 
-    /// Reads any file that the scenario names, and returns a checksum of its numbers.
-    fn load(&mut self, _tables: &Path) -> Result<Option<u32>> {
+    /// Reads any file that the scenario names, and returns its path and a checksum of its numbers.
+    fn load(&mut self, _tables: &Path) -> Result<Option<(PathBuf, u32)>> {
         Ok(None)
     }
 

@@ -45,7 +45,7 @@ impl Table {
 }
 
 impl Scenario for Table {
-    fn load(&mut self, tables: &Path) -> Result<Option<u32>> {
+    fn load(&mut self, tables: &Path) -> Result<Option<(PathBuf, u32)>> {
         let request = Request {
             responses: self.response.names(),
             features: self.features.as_ref().map(OneOrMany::names),
@@ -78,7 +78,7 @@ impl Scenario for Table {
             checksum.update(&number.to_le_bytes());
         }
         self.population = Population { rows, starts };
-        Ok(Some(checksum.finalize()))
+        Ok(Some((path, checksum.finalize())))
     }
 
     fn form(&self) -> Form {

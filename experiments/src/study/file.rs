@@ -183,7 +183,8 @@ fn entry(
     };
     let parameters = || Spanned::new(value.span(), DeValue::Table(table.clone())).into();
     let mut scenario = reader(parameters())?;
-    let checksum = scenario.load(tables).map_err(|error| at(&value, format!("{error:#}")))?;
+    let (input, checksum) =
+        scenario.load(tables).map_err(|error| at(&value, format!("{error:#}")))?.unzip();
     let mut settings = toml::Table::deserialize(parameters())?;
     // The same numbers under another path are the same study.
     settings.remove("file");
@@ -215,7 +216,7 @@ fn entry(
         return Err(at(reference, format!("the reference must be among the methods of `{label}`")));
     }
     let identity = serde_json::json!([name.get_ref(), settings, checksum]);
-    Ok(Entry { label, scenario, variants, identity })
+    Ok(Entry { label, scenario, variants, input, identity })
 }
 
 fn default_label(name: &str, parameters: &DeTable<'_>) -> String {

@@ -3,6 +3,8 @@
 mod file;
 mod values;
 
+use std::path::PathBuf;
+
 use lscover::Level;
 use rand::{RngCore, SeedableRng};
 use rand_xoshiro::SplitMix64;
@@ -40,6 +42,8 @@ pub struct Entry {
     pub label: String,
     pub scenario: Box<dyn Scenario>,
     pub variants: Vec<Variant>,
+    /// The table that it draws from.
+    pub input: Option<PathBuf>,
     /// Its name, parameters and the checksum of any table.
     identity: serde_json::Value,
 }

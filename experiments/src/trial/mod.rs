@@ -120,14 +120,12 @@ impl<'a> Part<'a> {
     fn spanned_costs(&self, fit: &Fit) -> lscover::Result<Vec<f64>> {
         let mut costs = self.costs(fit)?;
         if !fit.aliased().is_empty() {
-            let spanned = fit.spans(self.rows.x())?;
-            for (index, cost) in costs.iter_mut().enumerate() {
-                let own = [index];
-                let rows = self.blocks.as_ref().map_or(&own[..], |blocks| blocks.members(index));
-                if !rows.iter().all(|&row| spanned[row]) {
-                    *cost = f64::INFINITY;
-                }
-            }
+            let spanned = self
+                .blocks
+                .as_ref()
+                .map_or_else(|| fit.spans(self.rows.x()), |blocks| fit.spans_blocks(blocks))?;
+            let outside = costs.iter_mut().zip(spanned).filter(|(_, is_spanned)| !is_spanned);
+            outside.for_each(|(cost, _)| *cost = f64::INFINITY);
         }
         Ok(costs)
     }

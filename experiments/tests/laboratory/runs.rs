@@ -108,3 +108,12 @@ fn a_checkpoint_of_format_1_merges_with_new_work() {
     lab.run("merge s.toml --out old");
     assert_eq!(lab.table("old/summary.csv"), lab.summary());
 }
+
+#[test]
+fn results_replace_no_input_and_no_file_of_the_user_s() {
+    let lab = Lab::new("");
+    lab.write("summary.csv", DELIVERIES);
+    lab.refuses("run s.toml --out .", "is not from an earlier run");
+    lab.study(r#"scenario = { name = "table", file = "summary.csv", response = "minutes" }"#);
+    lab.refuses("run s.toml --out . --overwrite", "is an input");
+}

@@ -1,6 +1,7 @@
 //! Kernel-density conformal sets (Lei, Robins and Wasserman, 2013).
 
 mod cell;
+mod proposal;
 mod shape;
 mod supremum;
 mod tree;

@@ -96,6 +96,12 @@ impl Tree {
         &self.bounds[..self.dimension()]
     }
 
+    /// The mean and the variance on each axis.
+    pub fn moments(&self) -> Vec<(f64, f64)> {
+        let axes = self.axes.iter().map(|axis| ndarray::aview1(axis));
+        axes.map(|axis| (axis.sum() / axis.len() as f64, axis.var(0.0))).collect()
+    }
+
     pub fn squared_distance(&self, probe: Probe<'_>, index: usize) -> f64 {
         let gap = |(a, axis): (usize, &Vec<f64>)| {
             excess((axis[index] - probe.centre[a]).abs(), probe.half_width(a))

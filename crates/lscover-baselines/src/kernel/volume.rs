@@ -2,13 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use rand::{Rng, SeedableRng};
-use rand_distr::StandardNormal;
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::Rng;
 
 use super::cell::Cell;
+use super::proposal::{PILOT, Proposal, stream};
 use super::tree::Probe;
-use super::{FAINTEST, Kernel, KernelSet, Region};
+use super::{KernelSet, Region};
 
 /// The highest dimension in which a grid beats sampling.
 const GRID_DIMENSIONS: usize = 3;
@@ -102,27 +101,11 @@ impl KernelSet {
         samples: usize,
         ranges: [RangeInclusive<f64>; K],
     ) -> [(f64, f64); K] {
-        let (count, dimension) = (self.tree.len(), self.dimension() as f64);
-        // Draws from one point's Gaussian then land about as far out as the set reaches from it.
-        let reach = self.kernel.fades_at(self.floor.max(FAINTEST));
-        let variance = match self.kernel {
-            Kernel::Gaussian => (reach / dimension).max(1.0),
-            Kernel::Epanechnikov => reach / dimension,
-        };
-        let mass = count as f64 * (std::f64::consts::TAU * variance).powf(dimension / 2.0);
+        let proposal = Proposal::fitted_to(self, region);
         let draws = self.map(samples, |sample| {
-            let mut random = stream(sample);
-            let mut point = self.tree.point(random.random_range(0..count));
-            for coordinate in &mut point {
-                *coordinate += variance.sqrt() * random.sample::<f64, _>(StandardNormal);
-            }
-            let (probe, everywhere) = (Probe::point(&point), f64::INFINITY);
-            if !self.holds(probe, region) {
-                return (point[0], 0.0);
-            }
-            let sum =
-                self.tree.sum(probe, Kernel::Gaussian, variance.recip(), everywhere, everywhere);
-            (point[0], mass / sum.value)
+            let point = proposal.draw(PILOT + sample);
+            let is_inside = self.holds(Probe::point(&point), region);
+            (point[0], if is_inside { proposal.density(&point).recip() } else { 0.0 })
         });
         ranges.map(|range| {
             let weight = |(at, weight): &(f64, f64)| if range.contains(at) { *weight } else { 0.0 };
@@ -130,8 +113,4 @@ impl KernelSet {
             (weights.sum() / samples as f64, weights.std(1.0) / (samples as f64).sqrt())
         })
     }
-}
-
-fn stream(index: usize) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(index as u64)
 }

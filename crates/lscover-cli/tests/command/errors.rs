@@ -7,7 +7,25 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
     let late =
         generated("x,y", 300_000, |row| format!("{},1", if row == 299_990 { "1O" } else { "10" }));
     let units = generated("x,y", 30, |row| format!("{} km,1", row % 9));
+    let twelve = |line: fn(usize) -> String| generated("x,y", 12, line);
+    let sums = twelve(|row| format!("{row},{}", row + 1)) + "66,78\n";
+    let (currency, brackets) =
+        (twelve(|row| format!("R$ {row},1")), twelve(|row| format!("({row}.5),1")));
+    let unknowns = twelve(|row| if row < 7 { "unknown,1".into() } else { format!("{row},1") });
     let cases = [
+        (&sums[..], "data row 13 is the sum of the others"),
+        (&currency, "found \"R$ 0\""),
+        (&brackets, "found \"(0.5)\""),
+        (&unknowns, "found \"unknown\""),
+        (
+            "n,x,y\na,1,1\nb,2,2\nc,2,2\nAverage,1.7,1.7\nSource: us,,\n",
+            "line 5: this last row, \"Average\"",
+        ),
+        ("x;y\n1.200;1\n950;2\n", "the mark in \"1.200\""),
+        ("x,y\nm,kg\n1,2\n2,3\n3,3\n", "this row has no numbers"),
+        ("x,y,c\n1,1,a\n1,2,\"\n2,3,a\n3,4,\"\n", "line 3: a quote opens here and swallows"),
+        ("x,y\n1,2,5\n3,4,9\n", "line 1: expected 3 cells, found 2"),
+        ("x,y,notes\n1,2\n3,4\n", "line 2: expected 3 cells, found 2"),
         ("", "has no data rows"),
         ("x,y\n", "has no data rows"),
         ("y\n1\ninf\n3\n", "line 3: expected a finite number in column \"y\", found \"inf\""),
@@ -43,6 +61,7 @@ fn bad_options_are_named() {
         ("--plot p.pdf", ".svg or .png"),
         ("--costs ./t.csv", "is an input"),
         ("--costs p.svg --plot p.svg", "named for two outputs"),
+        ("--costs -", "name a file"),
         ("--costs nowhere/c.csv", "nowhere/c.csv: "),
     ];
     for (options, message) in cases {
@@ -53,6 +72,8 @@ fn bad_options_are_named() {
     folder
         .refuses("predict t.csv new.csv --response y --out o.csv", "new.csv: has no column \"w\"");
     folder.refuses("predict t.csv new.csv --response y --out new.csv", "is an input");
+    Folder::with(WORKBOOK)
+        .refuses("fit t.csv --response y", "--sheet can choose among [\"First 50\"]");
     Folder::with(WORKBOOK)
         .refuses("fit t.csv --response y --sheet Q2", "[\"Trips\", \"First 50\"]");
 }

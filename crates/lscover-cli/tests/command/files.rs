@@ -80,3 +80,35 @@ fn options_settle_what_a_file_leaves_open() {
     let found = Folder::with(format!("{notes}x y\n1 2\n2 3\n")).json("--response y --header 301");
     assert_eq!(found["observations"], 2);
 }
+
+#[test]
+fn names_and_stray_cells_that_look_like_something_else_are_read_rightly() {
+    // Observations and rank.
+    let cases = [
+        (generated(",0,1", 9, |row| format!("{row},{},{}", row % 2, row % 4)), "1", [9, 2]),
+        (
+            generated("name,2019,2020,2021", 9, |row| format!("n{row},{row},{},1", row % 4)),
+            "4",
+            [9, 3],
+        ),
+        (
+            generated("Index Level,c,y", 9, |row| format!("{row},Market 1{},1", row % 2)),
+            "y",
+            [9, 3],
+        ),
+        (
+            generated("x,y,", 9, |row| format!("{row},1,{}", if row == 2 { "0.2" } else { "" })),
+            "y",
+            [9, 2],
+        ),
+        (generated("x,y,c", 9, |row| format!("{row},1,\"two\nlines, 1, 2\"")), "y", [9, 2]),
+    ];
+    for (text, response, expected) in cases {
+        let found = Folder::with(&text).json(&format!("--response {response}"));
+        assert_eq!(
+            ["observations", "design_rank"].map(|key| found[key].as_u64().unwrap()),
+            expected,
+            "{text}"
+        );
+    }
+}

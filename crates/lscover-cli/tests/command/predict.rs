@@ -78,3 +78,14 @@ fn new_rows_without_a_header_may_lack_the_response() {
     let found = table(&folder.run("predict t.csv new.csv --response 1"));
     assert_close(&numbers(&found, "prediction"), &[201.0, 401.0]);
 }
+
+#[test]
+fn a_missing_cell_keeps_its_row_in_a_table_of_one_column() {
+    let folder = Folder::with(generated("x,y", 30, |row| format!("{row},{row}")))
+        .and("new.csv", "x\n1\n\"\"\n3\n");
+    let found = table(&folder.run("predict t.csv new.csv --response y"));
+    assert_eq!(
+        found.iter().map(|row| &row["note"]).collect::<Vec<_>>(),
+        ["", "column x is missing", ""]
+    );
+}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _inputs, _native
 from ._guarantee import Guarantee, read_only
-from ._inputs import Columns, Data, Floats, Level
+from ._inputs import Columns, Data, Floats, Level, Names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,6 +45,10 @@ class Certificate(Guarantee):
         threshold = (self.threshold, self.unbounded_reason)
         state = (self._native, threshold, self._level, self._columns, self._fitted)
         return Certificate, (*state, self._is_grouped)
+
+    def _name_features(self, names: Names) -> None:
+        """For callers that had to turn a frame into an array."""
+        self._columns = self._columns._replace(features=names)
 
     @cached_property
     def _fit(self) -> _native.Fit:
@@ -85,7 +89,10 @@ class Certificate(Guarantee):
         return self._native.threshold(str(level))
 
     def predict_interval(
-        self, X: ArrayLike, level: Level | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike | None,
+        level: Level | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Floats:
         """The lower and upper end for each new row: shape (rows, 2).
 
@@ -113,7 +120,7 @@ class Certificate(Guarantee):
 
     def p_value(
         self,
-        X: ArrayLike,
+        X: ArrayLike | None,
         y: ArrayLike,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -121,12 +128,15 @@ class Certificate(Guarantee):
         """A valid p-value for each new row, or for each new group if groups were fitted.
 
         It uses the score of :meth:`predict_interval`, so a small value is one outside the interval.
+        An observation outside the span of the fitted ones gets 1.
         """
         if self._is_grouped != (groups is not None):
             raise ValueError("give groups for new rows if, and only if, the fitted rows had them")
         if (fitted := self._fitted) is not None:
             return self._on_new(lambda new: self._test.p_values(fitted, new), X, y, sample_weight)
-        return self.cost_p_value(self.cost(X, y, groups, sample_weight))
+        codes = _inputs.group_codes(groups)
+        spanned = self._on_new(lambda new: self._fit.spans(new, codes), X, y, sample_weight)
+        return np.where(spanned, self.cost_p_value(self.cost(X, y, codes, sample_weight)), 1.0)
 
     def cost_p_value(self, cost: ArrayLike) -> Floats:
         """A valid p-value for a new observation of each given cost, from the inflated costs.

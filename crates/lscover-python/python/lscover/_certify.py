@@ -53,6 +53,7 @@ def certify(
     """
     data, columns = _inputs.observations(X, y, sample_weight)
     codes, text = _inputs.group_codes(groups), str(level)
+    ridge = _inputs.number(ridge, "ridge")
     named = None if bound == "auto" else bound
     try:
         native, threshold = _native.certify(data, codes, text, bool(fit_intercept), ridge, named)
@@ -83,7 +84,12 @@ def certify_blocks(
     >>> certificate.coef.round(6), round(certificate.threshold, 2)
     (array([2., 2.]), 67.59)
     """
-    xs = [_inputs.floats(block, f"block {index} of X") for index, block in enumerate(X)]
+    blocks = list(X)
+    names = next(filter(None, map(_inputs.names_of, blocks)), None)
+    xs = []
+    for index, block in enumerate(blocks):
+        _inputs.check_names(names, block, f"block {index} of X")
+        xs.append(_inputs.floats(block, f"block {index} of X"))
     ys = [_inputs.floats(block, f"block {index} of y") for index, block in enumerate(y)]
     if len(xs) != len(ys) or not xs:
         raise ValueError(
@@ -104,10 +110,12 @@ def certify_blocks(
     stacked = np.concatenate(xs), np.concatenate(ys)
     try:
         by_row = None if weights is None else weights[groups]
-        return certify(*stacked, level, groups, by_row, ridge, fit_intercept, bound)
+        certificate = certify(*stacked, level, groups, by_row, ridge, fit_intercept, bound)
     except ValueError as error:
         if hasattr(error, "place"):
             row = error.place[1]
             place = f"block {groups[row]}, row {row - sum(sizes[: groups[row]])}"
             error.args = (str(error).replace(f"row {row}", place),)
         raise
+    certificate._name_features(names)
+    return certificate

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _inputs, _native
@@ -94,12 +95,12 @@ class Guarantee:
         names = self._columns.features
         return [names[column] if names else column for column in self._fit.aliased()]
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike | None) -> Floats:
         """The fitted response of each row."""
         predictions = self._on_new(self._fit.predict, X, None, None, needs_weights=False)
         return predictions.ravel() if self._columns.is_vector else predictions
 
-    def predict_radius(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
+    def predict_radius(self, X: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Floats:
         """How far each row's responses may lie from their prediction, by the threshold.
 
         It is infinite for a row outside the span of the fitted ones, such as an unseen category.
@@ -110,7 +111,7 @@ class Guarantee:
 
     def cost(
         self,
-        X: ArrayLike,
+        X: ArrayLike | None,
         y: ArrayLike,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -122,21 +123,27 @@ class Guarantee:
     def _on_new(
         self,
         call: Callable[[Data], Result],
-        X: ArrayLike,
+        X: ArrayLike | None,
         y: ArrayLike | None,
         sample_weight: ArrayLike | None,
         needs_weights: bool = True,
     ) -> Result:
         columns = self._columns
-        _inputs.check_names(columns.features, _inputs.names_of(X), "X")
-        _inputs.check_names(columns.responses, _inputs.names_of(y), "y")
+        _inputs.check_names(columns.features, X, "X")
+        _inputs.check_names(columns.responses, y, "y")
         if needs_weights and columns.is_weighted != (sample_weight is not None):
             raise ValueError(
                 "a weight is part of an observation: give sample_weight for new rows "
                 "if, and only if, the fitted rows had it"
             )
-        x = _inputs.matrix(_inputs.floats(X, "X"), "X")
         responses = None if y is None else _inputs.matrix(_inputs.floats(y, "y"), "y")
+        if X is None:
+            # With no regressors every new row is alike, so one will do unless there are responses.
+            X = np.empty((1 if responses is None else len(responses), 0))
+        x = _inputs.floats(X, "X")
+        if x.ndim == 1 and len(x) == self._fit.coefficients().shape[1] > 1:
+            raise ValueError("expected a matrix for X, found a vector; for one row give [X]")
+        x = _inputs.matrix(x, "X")
         try:
             return call((x, responses, _inputs.weights(sample_weight)))
         except ValueError as error:

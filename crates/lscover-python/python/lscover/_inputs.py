@@ -1,8 +1,9 @@
 """Arrays, lists and frames as the float64 arrays that the extension borrows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from numbers import Number
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -39,10 +40,15 @@ def floats(values: Any, what: str) -> Floats:
         return values
     if hasattr(values, "toarray"):
         raise TypeError(f"expected a dense array for {what}, found a sparse one; use .toarray()")
+    _check_kinds(values, what)
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"expected rows of equal length in {what}") from error
+    if array.dtype.kind == "O" and array.ndim == 0 and not isinstance(values, Number):
+        raise TypeError(
+            f"expected an array, list or frame for {what}, found {type(values).__name__}"
+        )
     if array.dtype.kind in "OUS":
         # In a list, one string has made text of the numbers too.
         array = _from_objects(np.asarray(values, dtype=object), what, names_of(values))
@@ -51,6 +57,16 @@ def floats(values: Any, what: str) -> Floats:
     if np.ma.is_masked(values) and isinstance(values, np.ma.MaskedArray):
         array = np.where(values.mask, np.nan, array)
     return np.require(array, np.float64, ["A", "E"])
+
+
+def _check_kinds(values: Any, what: str) -> None:
+    """NumPy would read the labels of a category, and the ticks of a polars time, as numbers."""
+    names = names_of(values)
+    kinds = getattr(values, "dtypes", ()) if names else [getattr(values, "dtype", "")]
+    for kind in set(kinds):
+        if str(kind).startswith(("category", "Date", "Duration", "Time")):
+            column = f", column {names[list(kinds).index(kind)]!r}" if names else ""
+            raise TypeError(f"expected numbers in {what}{column}, found {kind}; encode it first")
 
 
 def _from_objects(cells: NDArray[np.object_], what: str, names: Names) -> Floats:
@@ -102,6 +118,10 @@ def group_codes(groups: Any) -> Codes | None:
     """A whole number for each row, equal where the labels are."""
     if groups is None:
         return None
+    if isinstance(groups, str) or not isinstance(groups, Iterable):
+        raise TypeError(f"expected one label a row for groups, found {groups!r}")
+    if isinstance(groups, np.ma.MaskedArray):
+        groups = groups.tolist()
     labels = np.asarray(groups) if hasattr(groups, "__array__") else np.fromiter(groups, object)
     if labels.ndim != 1:
         raise ValueError(f"expected one group label a row, found shape {labels.shape}")
@@ -117,11 +137,20 @@ def group_codes(groups: Any) -> Codes | None:
     return np.array(codes, dtype=np.int64)
 
 
-def check_names(fitted: Names, found: Names, what: str) -> None:
+def check_names(fitted: Names, values: object, what: str) -> None:
+    series = getattr(values, "name", None)
+    found = names_of(values) or ((series,) if series and isinstance(series, str) else None)
     if fitted is not None and found is not None and fitted != found:
         raise ValueError(
             f"expected the columns {list(fitted)} in {what}, in that order, found {list(found)}"
         )
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise TypeError(f"expected a number for {what}, found {value!r}") from None
 
 
 def name_the_column(error: ValueError, columns: Columns) -> None:

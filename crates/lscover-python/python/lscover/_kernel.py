@@ -63,8 +63,12 @@ class KernelSet:
         ``bandwidths`` it tries multiples of the spread on each axis. ``"bonferroni"`` uses all the
         points, and divides the miscoverage among the ``bandwidths``.
         """
+        if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**64):
+            raise ValueError(f"expected a whole number of 0 or more for the seed, found {seed!r}")
+        if not isinstance(bandwidths, Iterable | None):
+            raise TypeError(f"expected a list of bandwidths, found {bandwidths!r}")
         tuned = cls.__new__(cls)
-        tuned._build(points, kernel, bandwidths, level, method, seed)
+        tuned._build(points, kernel, bandwidths, level, str(method), seed)
         return tuned
 
     def _build(
@@ -93,6 +97,11 @@ class KernelSet:
         self._native = _native.KernelSet(*self._arguments)
 
     @property
+    def level(self) -> float:
+        """The probability that was asked for."""
+        return _native.rank_of(self._arguments[3], 0)[0]
+
+    @property
     def coverage(self) -> float:
         """The probability that the exact and outer sets guarantee, which is at least the level."""
         return self._native.coverage()
@@ -115,10 +124,10 @@ class KernelSet:
         """The volume and its standard error, from about ``samples`` seeded tests of membership."""
         if not 0 < samples <= _MOST_SAMPLES:
             raise ValueError(f"expected 1 to {_MOST_SAMPLES} samples, found {samples}")
-        return Volume(*self._native.volume(region, samples))
+        return Volume(*self._native.volume(region, int(samples)))
 
     def _candidates(self, candidates: ArrayLike) -> Floats:
-        _inputs.check_names(self._names, _inputs.names_of(candidates), "the candidates")
+        _inputs.check_names(self._names, candidates, "the candidates")
         return _inputs.matrix(_inputs.floats(candidates, "the candidates"), "the candidates")
 
     def __repr__(self) -> str:

@@ -6,17 +6,16 @@ the inflated costs nearest the threshold travel.
 
 import functools
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
 from . import _certify, _inputs, _native
 from ._guarantee import Guarantee
 from ._inputs import BoundName, Columns, Floats, Level
+from ._partitions import Partition, partitions
 
 __all__ = ["PartitionedCertificate", "certify"]
 
@@ -71,28 +70,28 @@ def certify(
     It runs on the active scheduler, such as a ``distributed.Client``. ``y`` and ``sample_weight``
     are matched to the rows of ``X`` by position, or may name columns of a frame.
 
+    >>> import dask.array as da
     >>> y = da.from_array(np.array([0.0, 1.0, 2.0, 5.0]), chunks=3)
     >>> round(certify(da.ones((4, 1), chunks=2), y, 0.8, fit_intercept=False).threshold, 6)
     25.0
     """
-    if not dask.is_dask_collection(X):
-        raise TypeError(f"expected a Dask array or data frame for X, found {type(X).__name__}")
     text = str(level)
     # Bad settings are refused before any data are read.
     name = _certify.certify(None, [0.0], level, ridge=ridge, bound=bound).bound
-    X, y, sample_weight = _take_columns(X, y, sample_weight)
-    columns = Columns(
-        _inputs.names_of(X), _inputs.names_of(y), y.ndim == 1, sample_weight is not None
-    )
-    parts = _partitions(X, y, sample_weight)
+    parts, columns = partitions(X, y, sample_weight)
 
-    factor = functools.partial(_native.Factor.of, intercept=bool(fit_intercept))
-    factors = [delayed(_on_partition)(factor, i, *part) for i, part in enumerate(parts)]
-    total, sizes = dask.compute(_merged(factors), [factor.rows() for factor in factors])
+    readings = [delayed(_factor, nout=2)(part, bool(fit_intercept)) for part in parts]
+    factors = [factor for factor, _ in readings]
+    total, sizes, checksums = dask.compute(
+        _merged(factors), [factor.rows() for factor in factors], [check for _, check in readings]
+    )
     fit, count = total.solve(ridge), total.rows()
 
-    score = delayed(functools.partial(_inflated_costs, fit, name), name=f"fit-{factors[0].key}")
-    costs = [delayed(_on_partition)(score, i, *part) for i, part in enumerate(parts)]
+    shared = delayed(fit, name=f"fit-{readings[0].key}")
+    costs = [
+        delayed(_score)(part, check, shared, name)
+        for part, check in zip(parts, checksums, strict=True)
+    ]
     bounds = delayed(_extremes)([delayed(_estimate)(c, text, count) for c in costs])
     firsts = itertools.accumulate(sizes, initial=0)
     tails = [
@@ -103,76 +102,27 @@ def certify(
     return PartitionedCertificate(fit, threshold, text, columns, name, count)
 
 
-def _take_columns(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
-    """Takes responses and weights that are given by name out of the frame."""
-    taken: list[str] = []
-
-    def take(values: Any) -> Any:
-        names = [values] if isinstance(values, str) else values
-        if not (isinstance(names, list) and names and isinstance(names[0], str)):
-            return np.asarray(values) if isinstance(values, list) else values
-        if unknown := set(names) - set(_inputs.names_of(X) or ()):
-            raise ValueError(f"X has no column {sorted(unknown)[0]!r}")
-        taken.extend(names)
-        return X[values]
-
-    y, weights = take(y), take(weights)
-    return (X.drop(columns=taken) if taken else X), y, weights
+def _factor(part: Partition, intercept: bool) -> tuple[_native.Factor, int]:
+    with part.named_errors():
+        data = part.data()
+        return _native.Factor.of(data, intercept), _checksum(data)
 
 
-def _partitions(X: Any, *others: Any) -> list[tuple[Delayed | None, ...]]:
-    """The partitions of ``X``, each with the matching part of the other arrays."""
-    own = _pieces(X)
-
-    @functools.cache
-    def sizes() -> tuple[int, ...]:
-        is_known = isinstance(X, da.Array) and not np.isnan(X.shape[0])
-        return tuple(X.chunks[0] if is_known else dask.compute(*map(delayed(len), own)))
-
-    def matched(values: Any) -> list[Any]:
-        if values is None:
-            return [None] * len(own)
-        if dask.is_dask_collection(values):
-            pieces = _pieces(values)
-            if isinstance(values, da.Array) and not np.isnan(values.shape[0]):
-                found = values.chunks[0]
-            else:
-                found = dask.compute(*map(delayed(len), pieces))
-            if tuple(found) == sizes():
-                return pieces
-            shape = values.shape[1:] if values.ndim > 1 else ()
-            arrays = [delayed(_inputs.floats)(piece, "y or the weights") for piece in pieces]
-            values = da.concatenate(
-                [da.from_delayed(a, (n, *shape), float) for a, n in zip(arrays, found, strict=True)]
-            )
-        values = da.asarray(values)
-        if len(values) != sum(sizes()):
-            raise ValueError(f"expected {sum(sizes())} rows, as in X, found {len(values)}")
-        edges = itertools.pairwise(itertools.accumulate(sizes(), initial=0))
-        return [values[start:end].rechunk(-1).to_delayed().item() for start, end in edges]
-
-    return list(zip(own, *map(matched, others), strict=True))
+def _score(part: Partition, checksum: int, fit: _native.Fit, bound: str) -> Floats:
+    with part.named_errors():
+        data = part.data()
+        if _checksum(data) != checksum:
+            raise ValueError("the rows differ from one reading to the next; persist the data first")
+        return fit.inflated_costs(data, bound)
 
 
-def _pieces(values: Any) -> list[Delayed]:
-    if not isinstance(values, da.Array):
-        return list(values.to_delayed())
-    if values.ndim > 1 and values.numblocks[1] > 1:
-        values = values.rechunk({1: -1})
-    return list(values.to_delayed().ravel())
-
-
-def _on_partition(call: Callable[[Any], Any], index: int, X: Any, y: Any, weights: Any) -> Any:
-    columns = Columns(_inputs.names_of(X), _inputs.names_of(y), False, False)
-    try:
-        return call(_inputs.observations(X, y, weights)[0])
-    except ValueError as error:
-        _inputs.name_the_column(error, columns)
-        raise ValueError(f"in partition {index}: {error}") from None
-
-
-def _inflated_costs(fit: _native.Fit, bound: str, batch: _inputs.Data) -> Floats:
-    return fit.inflated_costs(batch, bound)
+def _checksum(data: _inputs.Data) -> int:
+    """It ignores the order of the rows, but not which response goes with which row."""
+    x, *others = (values.view(np.uint64) for values in data if values is not None)
+    rows = x.sum(axis=1)
+    for bits in others:
+        rows = (rows ^ (rows >> 32)) * 3 + (bits if bits.ndim == 1 else bits.sum(axis=1))
+    return int((rows ^ (rows >> 32)).sum())
 
 
 def _estimate(costs: Floats, level: str, count: int) -> float | None:

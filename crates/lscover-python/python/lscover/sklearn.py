@@ -77,6 +77,7 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self.fit_intercept,
             self.bound,
         )
+        self.certificate_._name_features(_inputs.names_of(X))
         self.coef_, self.intercept_ = self.certificate_.coef, self.certificate_.intercept
         self.threshold_ = self.certificate_.threshold
         return self
@@ -91,7 +92,8 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     ) -> Floats:
         """See :meth:`lscover.Certificate.predict_interval`."""
         x = self._new_rows(X)
-        return self.certificate_.predict_interval(x, level, sample_weight)
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, x)
+        return self.certificate_.predict_interval(x, level, weights)
 
     def _new_rows(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -51,12 +51,15 @@ pub(crate) fn find(
     let is_candidate = |&index: &usize| {
         let record = &records[index];
         let is_wordy = Some(index) != first_data && 2 * filled(record) > fullest;
-        fits(record)
-            && (is_wordy || matches(record) > 0 || is_numbered(record, records.get(index + 1)))
+        let next = records.get(index + 1);
+        // One with too many names is still the header, and the parser will say what is wrong.
+        (matches(record) > 0 && record.cells.len() + 1 >= width)
+            || (fits(record) && (is_wordy || is_numbered(record, next) || is_years(record, next)))
     };
     let candidates = (0..records.len().min(last + 1)).rev().filter(is_candidate);
-    let header =
-        candidates.max_by_key(|&index| (matches(&records[index]), filled(&records[index])));
+    let header = candidates.max_by_key(|&index| {
+        (matches(&records[index]), fits(&records[index]), filled(&records[index]))
+    });
     Start { header, data: header.map_or(first_data.unwrap_or(0), |header| header + 1) }
 }
 
@@ -67,11 +70,24 @@ fn tally<'a>(cells: impl Iterator<Item = &'a String>) -> (usize, usize) {
         .fold((0, 0), |(numbers, all), cell| (numbers + usize::from(looks_numeric(cell)), all + 1))
 }
 
-/// Whether a record is `0,1,2…`, as pandas heads an array, above one of fractions.
+/// Whether a record is `0,1,2…`, as pandas heads an array, above its index or a row of fractions.
 fn is_numbered(record: &Record, next: Option<&Record>) -> bool {
     let names = record.cells.iter().skip_while(|cell| cell.is_empty());
     let counts_up = names.clone().enumerate().all(|(index, name)| *name == index.to_string());
     let has_fractions =
         |next: &Record| next.cells.iter().skip(1).all(|cell| cell.contains(['.', ',']));
-    counts_up && names.count() > 2 && next.is_some_and(has_fractions)
+    let is_indexed = record.cells[0].is_empty() && next.is_some_and(|next| next.cells[0] == "0");
+    counts_up && (is_indexed || (names.count() > 2 && next.is_some_and(has_fractions)))
+}
+
+/// Whether a record's numbers are `2019,2020,2021…`, and those of the next are not.
+fn is_years(record: &Record, next: Option<&Record>) -> bool {
+    let runs = |record: &Record| {
+        let numbers = record.cells.iter().filter(|cell| looks_numeric(cell));
+        let years: Vec<u16> = numbers.map(|cell| cell.parse().unwrap_or(0)).collect();
+        years.len() > 2
+            && (1800..2200).contains(&years[0])
+            && years.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(1))
+    };
+    runs(record) && !next.is_some_and(runs)
 }

@@ -16,10 +16,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use header::Start;
 use parse::Format;
 
-use crate::decoder::{Decoder, Part, Plan};
-use crate::names::{Names, fold};
+use crate::decoder::{Decoder, Part, Plan, Slot};
+use crate::names::Names;
 use crate::source::{SAMPLE_ROWS, Sample};
-use crate::{MAX_ROW_BYTES, Problem, Progress, ReadOptions, cell};
+use crate::{MAX_ROW_BYTES, Problem, Progress, ReadOptions, cell, totals};
 
 const HEAD_BYTES: usize = 1 << 18;
 
@@ -142,8 +142,14 @@ impl TextSource {
         };
         let names = match header {
             Some(index) => Some(
-                header_names(&records[index].cells, &records[data..], &mut width, format)
-                    .map_err(|problem| problem.at("line", line_of(&records[index])))?,
+                header_names(
+                    chunker.head(),
+                    &records[index].cells,
+                    &records[data..],
+                    &mut width,
+                    format,
+                )
+                .map_err(|problem| problem.at("line", line_of(&records[index])))?,
             ),
             None => None,
         };
@@ -157,7 +163,8 @@ impl TextSource {
 
         let rows: Vec<Vec<String>> =
             records.into_iter().skip(data).map(|record| record.cells).collect();
-        let has_total_label = rows.iter().rev().skip(1).any(|row| is_total(&row[0]));
+        let has_total_label =
+            rows.iter().filter(|row| totals::is_label(&row[0], false)).nth(1).is_some();
         let delimiter = sheet.is_none().then_some(delimiter);
         let sample =
             Sample { names: Names::new(names, width), rows, is_whole, delimiter, description };
@@ -201,7 +208,9 @@ impl TextSource {
             parts.push(parsed.part);
         }
         match last_row {
-            Some((line, cell)) if is_total(&cell) && !has_total_label => {
+            Some((line, cell))
+                if totals::is_label(&cell, plan.slots[0] != Slot::Unused) && !has_total_label =>
+            {
                 Err(Problem::Totals(cell).at("line", line))
             }
             _ => Ok(parts),
@@ -226,6 +235,7 @@ fn parse_chunk(
 
 /// The header's names, one for each column of the data.
 fn header_names(
+    text: &[u8],
     cells: &[String],
     data: &[dialect::Record],
     width: &mut usize,
@@ -247,20 +257,22 @@ fn header_names(
         // The header is right, and the parser will name the first row that differs from it.
         *width = names.len().min(named.max(*width));
     } else if has_extra {
-        // R writes no name above the row labels, which are all different.
+        // R writes no name above the row labels. They differ, and are words, quoted, or 1, 2, 3…
         let mut labels = std::collections::HashSet::new();
         if names.len() + 1 < *width
-            || !usual.into_iter().all(|record| labels.insert(&record.cells[0]))
+            || !usual.enumerate().all(|(row, record)| {
+                let label = &record.cells[0];
+                let is_label = text[record.start] == b'"'
+                    || !cell::looks_numeric(label)
+                    || *label == (row + 1).to_string();
+                is_label && labels.insert(label)
+            })
         {
             return Err(Problem::CellCount { expected: *width, found: names.len() });
         }
         names.insert(0, String::new());
     }
     Ok(names)
-}
-
-fn is_total(cell: &str) -> bool {
-    matches!(fold(cell).trim_end_matches(':'), "total" | "totals" | "grandtotal" | "sum")
 }
 
 fn describe(delimiter: u8) -> String {

@@ -2,7 +2,7 @@
 
 use super::dialect::{Splitter, blank_prefix};
 use crate::decoder::{Decoder, Slot};
-use crate::{Decimal, MAX_ROW_BYTES, Problem};
+use crate::{Decimal, MAX_ROW_BYTES, Problem, cell};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
@@ -19,7 +19,7 @@ impl Format {
         1 + memchr::memchr_iter(self.line_end, before).count()
     }
 
-    /// Feeds the rows of `text` to `decoder`, and returns where the last one starts.
+    /// Feeds the rows of `text` to `decoder`, and returns where the last that it keeps starts.
     pub fn parse(
         self,
         text: &[u8],
@@ -32,20 +32,25 @@ impl Format {
         while start < text.len() {
             let rest = &text[start..];
             let located = |problem: Problem| problem.at("line", self.line_after(&text[..start]));
-            let (length, is_row) =
-                match any_used.then(|| self.plain_row(rest, slots, decoder)).flatten() {
-                    Some(length) => (length, true),
-                    None => {
-                        let length =
-                            splitter.split(rest).ok_or_else(|| located(Problem::OpenQuote))?;
-                        if length > MAX_ROW_BYTES {
-                            return Err(located(Problem::LongRow));
-                        }
-                        (length, self.any_row(&splitter, slots, decoder).map_err(located)?)
+            let (length, is_row) = match any_used
+                .then(|| self.plain_row(rest, slots, decoder))
+                .flatten()
+            {
+                Some(length) => (length, true),
+                None => {
+                    let length = splitter.split(rest).ok_or_else(|| located(Problem::OpenQuote))?;
+                    if length > MAX_ROW_BYTES {
+                        return Err(located(Problem::LongRow));
                     }
-                };
-            if is_row {
-                decoder.end_row().map_err(located)?;
+                    if self.swallows_rows(&rest[..length], slots) {
+                        return Err(located(Problem::StrayQuote));
+                    }
+                    // This is how a table of one column writes a missing cell.
+                    let is_lone_gap = slots.len() == 1 && rest.starts_with(b"\"\"");
+                    (length, self.any_row(&splitter, slots, is_lone_gap, decoder).map_err(located)?)
+                }
+            };
+            if is_row && decoder.end_row().map_err(located)? {
                 last = Some(start);
             }
             start += length + blank_prefix(&rest[length..]);
@@ -84,11 +89,23 @@ impl Format {
         matches!(rest, [b'\r' | b'\n', ..]).then_some(text.len() - rest.len())
     }
 
+    /// Whether a record spans lines that would each be a row but for its quotes.
+    fn swallows_rows(self, record: &[u8], slots: &[Slot]) -> bool {
+        let record = record.trim_ascii_end();
+        let is_row = |line: &[u8]| {
+            let cells = || line.split(|&byte| byte == self.delimiter);
+            let (numbers, wanted) = numbers_among(slots, cells());
+            cells().count() == slots.len() && numbers > 0 && numbers == wanted
+        };
+        record.contains(&self.line_end) && record.split(|&byte| byte == self.line_end).all(is_row)
+    }
+
     /// Takes the splitter's record, and says whether it is a row and not an empty one.
     fn any_row(
         self,
         splitter: &Splitter,
         slots: &[Slot],
+        keeps_empty: bool,
         decoder: &mut Decoder<'_>,
     ) -> Result<bool, Problem> {
         let (mut found, mut filled) = (0, 0);
@@ -96,14 +113,32 @@ impl Format {
             found += 1;
             filled = if cell.is_empty() { filled } else { found };
         }
-        if filled == 0 {
+        if filled == 0 && !keeps_empty {
             return Ok(false);
         }
         if !self.is_ragged && (found < slots.len() || filled > slots.len()) {
             return Err(Problem::CellCount { expected: slots.len(), found });
         }
         let cells = splitter.cells().chain(std::iter::repeat(&[][..]));
-        slots.iter().zip(cells).try_for_each(|(&slot, cell)| decoder.text(slot, cell))?;
+        let mut outcome =
+            slots.iter().zip(cells).try_for_each(|(&slot, cell)| decoder.text(slot, cell));
+        if let Err(Problem::NotNumber { advice, .. }) = &mut outcome
+            && let (0, 2..) = numbers_among(slots, splitter.cells())
+        {
+            *advice =
+                "; this row has no numbers, so remove it if it is a note, units or a second header";
+        }
+        outcome?;
         Ok(true)
     }
+}
+
+/// How many cells that should be numbers are, and how many should be.
+fn numbers_among<'a>(slots: &[Slot], cells: impl Iterator<Item = &'a [u8]>) -> (usize, usize) {
+    let is_numeric = |slot: &Slot| matches!(slot, Slot::Number { .. });
+    let found = slots
+        .iter()
+        .zip(cells)
+        .filter(|(slot, text)| is_numeric(slot) && cell::looks_numeric(&cell::tidy(text)));
+    (found.count(), slots.iter().filter(|slot| is_numeric(slot)).count())
 }

@@ -133,5 +133,7 @@ fn a_radius_is_the_error_that_costs_the_threshold() {
     let fit = Model::default().fit(&rows.slice(0..3)).unwrap();
     let new = rows.weighted(ndarray::aview1(&weights)).unwrap();
     assert_eq!(fit.radii(&new, 9.0).unwrap(), [3.0, 1.5, f64::INFINITY, f64::INFINITY]);
+    let blocks = lscover::Blocks::from_labels(new, "abab".chars()).unwrap();
+    assert_eq!(fit.spans_blocks(&blocks).unwrap(), [true, false]);
     assert_eq!(fit.radii(&new, 0.0).unwrap()[2], f64::INFINITY);
 }
