@@ -95,7 +95,7 @@ fn hostile(seed: u64) -> Array2<f64> {
         2 => points.select(Axis(0), &(0..count).map(|i| i / 2).collect::<Vec<_>>()) * 0.2,
         _ => points.mapv(|value| 0.1 / value.powi(3)),
     };
-    points + if seed % 7 == 0 { 1e6 } else { 0.0 }
+    points + if seed.is_multiple_of(7) { 1e6 } else { 0.0 }
 }
 
 /// `build` makes a set from the points without one of them.

@@ -153,4 +153,21 @@ mod tests {
         let (_, error) = solve_with_gap(1.0 / 8_388_608.0);
         assert!(error < 1e-6, "{error}");
     }
+
+    /// Each column is far from the span of the earlier ones, yet together they are nearly dependent.
+    #[test]
+    fn reflections_serve_where_no_single_pivot_is_small() {
+        let x = Array2::from_shape_fn((14, 14), |(i, j)| {
+            [-1.0, 1.0, 0.0][(i >= j) as usize + (i > j) as usize]
+        });
+        let rows = Rows::new(x.view(), x.column(0)).unwrap();
+        assert_eq!(Factor::new(&rows, false).unwrap().gram_condition, None);
+    }
+
+    #[test]
+    fn a_category_that_a_batch_lacks_keeps_it_on_the_fast_path() {
+        let x = Array2::from_shape_fn((20, 3), |(i, j)| [i, 0, i * i % 7][j] as f64);
+        let rows = Rows::new(x.view(), x.column(1)).unwrap();
+        assert!(Factor::new(&rows, true).unwrap().gram_condition.is_some());
+    }
 }

@@ -188,3 +188,19 @@ impl Tail {
         Threshold::Finite(order_statistic(&mut self.largest, order).max(self.floor))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tail_keeps_only_the_costs_that_can_matter() {
+        let costs: Vec<f64> = (0..100_000).map(f64::from).collect();
+        let tail = Tail::new(Level::new(0.95).unwrap(), costs.len());
+        for (mut tail, most) in [(tail.clone(), 11_024), (tail.between(94_990.0, 95_010.0), 20)] {
+            tail.push(0, &costs);
+            assert!(tail.largest.len() <= most);
+            assert_eq!(tail.threshold(), Ok(Threshold::Finite(95_000.0)));
+        }
+    }
+}

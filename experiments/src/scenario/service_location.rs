@@ -2,7 +2,7 @@
 
 use lscover::Model;
 use lscover_baselines::exp_of_negative;
-use rand::Rng;
+use rand::RngCore;
 use serde::Deserialize;
 
 use super::{Form, Random, Sample, Scenario};
@@ -33,23 +33,33 @@ impl Scenario for ServiceLocation {
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample) {
         let (count, dimension) = (fitted + fresh, self.dimension.0);
         let (length, decay) = (self.length.0, self.decay.0);
-        sample.y.extend((0..count * dimension).map(|_| length * random.random::<f64>()));
-        sample.x.resize(count, 0.0);
+        // The paper's own case is run by the million. So the draws are left in [1, 2), where their
+        // bits need no conversion, and are padded to whole vectors.
+        let in_one_to_two = |_| f64::from_bits(random.next_u64() >> 12 | 1_f64.to_bits());
+        sample.y.extend((0..count * dimension).map(in_one_to_two));
+        sample.x.resize(count.next_multiple_of(8), 0.0);
+        sample.y.resize(sample.x.len() * dimension, 1.0);
+        let Sample { x, y, .. } = sample;
+        let place = |demand: &mut f64, position: &mut [f64]| {
+            position.iter_mut().for_each(|p| *p = length * (*p - 1.0));
+            *demand = exp_of_negative(decay * position.iter().map(|p| p * p).sum::<f64>().sqrt());
+            position.iter_mut().for_each(|p| *p *= *demand);
+        };
         if dimension == 1 {
-            // The paper's own case is run by the million, and this loop vectorises.
-            return lscover::vectorised(
+            lscover::vectorised(
                 #[inline(always)]
                 || {
-                    for (demand, position) in sample.x.iter_mut().zip(&mut sample.y) {
-                        *demand = exp_of_negative(decay * *position);
-                        *position *= *demand;
+                    for (demand, draw) in x.iter_mut().zip(y.iter_mut()) {
+                        let position = length * (*draw - 1.0);
+                        *demand = exp_of_negative(decay * position);
+                        *draw = *demand * position;
                     }
                 },
             );
+        } else {
+            x.iter_mut().zip(y.chunks_exact_mut(dimension)).for_each(|(x, y)| place(x, y));
         }
-        for (demand, position) in sample.x.iter_mut().zip(sample.y.chunks_exact_mut(dimension)) {
-            *demand = exp_of_negative(decay * position.iter().map(|p| p * p).sum::<f64>().sqrt());
-            position.iter_mut().for_each(|coordinate| *coordinate *= *demand);
-        }
+        x.truncate(count);
+        y.truncate(count * dimension);
     }
 }

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use crate::support::*;
 
+#[allow(clippy::explicit_write, reason = "the harness hides what a passing test prints")]
 fn data() -> Option<PathBuf> {
     let folder =
         std::env::var_os("LSCOVER_DATA").map_or(repository().join("../shared/data"), PathBuf::from);
     if !folder.is_dir() {
-        // Written directly, since the test harness hides what a passing test prints.
         writeln!(std::io::stderr(), "skipped: there is no public data in {}", folder.display())
             .unwrap();
     }

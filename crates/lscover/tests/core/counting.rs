@@ -14,7 +14,10 @@ pub fn passes(count: usize, misses: impl Fn(usize) -> Vec<bool>) -> bool {
 }
 
 pub fn model_for(seed: u64) -> Model {
-    Model { intercept: seed % 5 != 0, ridge: if seed % 11 == 0 { 0.5 } else { 0.0 } }
+    Model {
+        intercept: !seed.is_multiple_of(5),
+        ridge: if seed.is_multiple_of(11) { 0.5 } else { 0.0 },
+    }
 }
 
 fn exceeds(cost: f64, mut thresholds: Vec<f64>) -> Vec<bool> {

@@ -16,7 +16,7 @@ fn inflated(data: &OwnedRows, model: Model) -> Vec<f64> {
 fn sample(seed: u64, rows: usize) -> OwnedRows {
     let random = &mut random(seed);
     let mut data = regression(random, rows, 2 + seed as usize * 3, 1 + seed as usize % 2);
-    data.weights = (seed % 3 == 0).then(|| weights(random, rows));
+    data.weights = (seed.is_multiple_of(3)).then(|| weights(random, rows));
     if seed % 2 == 1 {
         let near_copy = &data.x.column(0) + &data.x.column(1) * 0.004;
         data.x.column_mut(1).assign(&near_copy);

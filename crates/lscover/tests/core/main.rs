@@ -8,5 +8,7 @@ mod errors;
 mod intervals;
 mod invariance;
 mod oracle;
+mod parts;
+mod rounding;
 mod sets;
 mod supplement;

@@ -14,7 +14,7 @@ fn plane(data: &OwnedRows, intercept: bool, level: Level) -> lscover::Result<Pla
 /// Every third set has one point of very high leverage, which can split a slice.
 fn points(seed: u64) -> OwnedRows {
     let mut data = regression(&mut random(seed), 19, 1, 1);
-    if seed % 3 == 0 {
+    if seed.is_multiple_of(3) {
         data.x[(0, 0)] = 12.0;
     }
     data
@@ -84,7 +84,7 @@ fn the_supremum_is_attained_and_no_slice_passes_it() {
             (centre - slice[0].0).max(slice[slice.len() - 1].1 - centre).powi(2)
         };
         // A grid over the whole line, and then finer ones about its best point.
-        let (mut best, mut step) = (0.0, 1.5707 / 1000.0);
+        let (mut best, mut step) = (0.0, (std::f64::consts::FRAC_PI_2 - 1e-4) / 1000.0);
         for _ in 0..3 {
             let angles = (-1000..=1000).map(|i| best + f64::from(i) * step);
             let costs = angles.map(|angle| (cost_at(angle), angle));

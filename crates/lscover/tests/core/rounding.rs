@@ -1,0 +1,82 @@
+//! Outward rounding, seen where it is all that there is: on perfect fits.
+
+use lscover::{BlockBound, Bound, Factor, Model, OwnedRows, Rows};
+use ndarray::{Array1, Array2, array};
+
+use crate::data::{gaussian, random};
+
+/// Whole numbers, so that the fit is perfect, with a response of about `mean`.
+fn perfect(mean: f64) -> OwnedRows {
+    let x = (gaussian(&mut random(0), 400, 2) * 10.0).round();
+    OwnedRows { y: x.dot(&array![[3.0], [-2.0]]) + mean, x, weights: None }
+}
+
+fn errors(data: &OwnedRows) -> Array1<f64> {
+    let certificate = Model::default().certify(&data.view().unwrap(), Bound::Refined).unwrap();
+    Array1::from(certificate.scores().inflated_costs.clone()).sqrt()
+}
+
+fn assert_ratios(found: &Array1<f64>, expected: &Array1<f64>, least: f64, most: f64) {
+    let ratios = found / expected;
+    assert!(ratios.iter().all(|ratio| (least..=most).contains(ratio)), "{ratios}");
+}
+
+#[test]
+fn the_allowance_follows_the_last_place_of_the_numbers_that_a_user_adds_up() {
+    let last_place = |size: f64| Array1::from_elem(400, f64::EPSILON * size);
+    assert_ratios(&errors(&perfect(1e9)), &last_place(1e9), 2.0, 20.0);
+    assert_ratios(&errors(&perfect(0.0)), &last_place(36.0), 20.0, 1000.0);
+    // Here the terms are large, and cancel.
+    let mut shifted = perfect(0.0);
+    shifted.x += &array![2e9, 3e9];
+    assert_ratios(&errors(&shifted), &last_place(12e9), 2.0, 20.0);
+}
+
+#[test]
+fn the_allowance_scales_with_the_weights() {
+    let (plain, weights) = (perfect(1e9), Some(Array1::from_elem(400, 1e12)));
+    assert_ratios(
+        &errors(&OwnedRows { weights, ..plain.clone() }),
+        &errors(&plain),
+        0.99e6,
+        1.01e6,
+    );
+}
+
+#[test]
+fn a_block_of_one_row_gets_the_allowance_of_that_row() {
+    let mut data = perfect(1e9);
+    data.x[(0, 0)] = 130.0;
+    data.y[(0, 0)] = 1e9 + 390.0 - 2.0 * data.x[(0, 1)];
+    let blocks = Model::default().certify_blocks(&data.view().unwrap().into(), BlockBound::Refined);
+    let found = Array1::from(blocks.unwrap().scores().inflated_costs.clone()).sqrt();
+    assert_ratios(&found, &errors(&data), 0.9999, 1.0001);
+}
+
+#[test]
+fn batches_that_lie_far_apart_get_about_the_allowance_of_the_whole() {
+    let x = Array2::from_shape_fn((400, 1), |(i, _)| (i % 3 + 1_000_000 * (i / 300)) as f64);
+    let data = OwnedRows { y: &x * 2.0, x, weights: None };
+    let rows = data.view().unwrap();
+    let [first, second] =
+        [0..300, 300..400].map(|span| Factor::new(&rows.slice(span), true).unwrap());
+    let fit = first.merge(second).unwrap().solve(0.0).unwrap();
+    let found = Array1::from(fit.spectra(&rows).unwrap().inflated_costs(Bound::Refined)).sqrt();
+    assert_ratios(&found, &errors(&data), 0.7, 1.3);
+}
+
+#[test]
+fn far_rows_of_no_weight_cost_no_digits() {
+    let mut data = perfect(0.0);
+    let weights = Array1::from_shape_fn(400, |row| if row % 25 == 7 { 1.0 } else { 1e-40 });
+    for row in (0..400).filter(|row| row % 25 != 7) {
+        data.x[(row, 0)] = 1e12;
+    }
+    data.y += 0.1;
+    let rows = Rows::new(data.x.view(), data.y.view()).unwrap().weighted(weights.view()).unwrap();
+    let fit = Model::default().fit(&rows).unwrap();
+    assert!(
+        (fit.coefficients()[(0, 0)] - 3.0).abs() < 1e-12
+            && (fit.intercepts()[0] - 0.1).abs() < 1e-12
+    );
+}
