@@ -136,10 +136,9 @@ than it must.
 On volume the claim depends on the bandwidth. The example's points lie on a curve, so a narrow kernel
 can do very well: its strip area falls to #percent(ratio(smallest, "strip_area_median")) of the band's.
 But #claim(wide.len() > 0)[with bandwidth #distinct(wide, "bandwidth").join(" or ") the kernel set
-loses on both counts]. Tuning avoids that, at a price. Bonferroni's set covers more than was asked,
-and at $N = #sizes.first()$ the split's set is the whole plane in
-#percent(value(only(sets, n: sizes.first(), method: "kernel-set-split"), "unbounded_share")) of data
-sets, because half the points leave some with no neighbour.
+loses on both counts]. Tuning avoids that, at a price: the split builds its set from half the points, and
+Bonferroni's set covers #cell(only(middle, method: "kernel-set-bonferroni"), "coverage", 2), more than
+was asked. Both tune for area, and not for cost.
 
 #let clusters = summary("clusters")
 #let large = where(clusters, n: distinct(clusters, "n").last())

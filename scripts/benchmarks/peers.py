@@ -23,7 +23,7 @@ import lscover
 
 
 def report(job: str, ours: float, peer: str, theirs: float) -> None:
-    timing.row(job, shown(ours), peer, shown(theirs), f"{theirs / ours:.3g}")
+    timing.row(job, shown(ours), peer, shown(theirs), f"{float(f'{theirs / ours:.3g}'):g}")
 
 
 def certify(job: str, rows: int, features: int) -> None:
