@@ -157,9 +157,7 @@ impl Comparison<'_> {
         std::fs::create_dir_all(out).with_context(|| out.display().to_string())?;
         let mut files = Vec::new();
         for (name, text) in TABLES.iter().zip([data, listed, slices, view]) {
-            let mut file = OutputFile::create(&out.join(name))?;
-            file.append(text.as_bytes())?;
-            files.push(file);
+            files.push(OutputFile::holding(&out.join(name), text.as_bytes())?);
         }
         OutputFile::commit_all(files)?;
         figure::redraw(out)?;

@@ -57,11 +57,16 @@ impl OutputFile {
         create().map_err(|error| Problem::Io(error).in_file(path))
     }
 
-    /// Writes a whole file.
-    pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    /// A file of these bytes, still to be committed.
+    pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
         let mut file = Self::create(path)?;
         file.append(bytes)?;
-        file.commit()
+        Ok(file)
+    }
+
+    /// Writes a whole file.
+    pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+        Self::holding(path, bytes)?.commit()
     }
 
     /// Adds to the file.

@@ -42,6 +42,11 @@ impl BlockSpectrum {
     }
 }
 
+/// Leaving a block out multiplies its cost along leverage `λ` by `1 / (1 − λ)²`, or `1 + λ × excess`.
+pub(crate) fn left_out_excess(leverage: f64) -> f64 {
+    if leverage < 1.0 { (2.0 - leverage) / (1.0 - leverage).powi(2) } else { f64::INFINITY }
+}
+
 impl Fit {
     /// Scores blocks that went into this fit: all of them, or a batch of whole blocks.
     pub fn score_blocks(&self, blocks: &Blocks<'_>, bound: BlockBound) -> Result<Scores> {
@@ -59,10 +64,7 @@ impl Fit {
     /// Each fitted block's cost at the fit without it; infinite if that fit has a lower rank. This
     /// carries no guarantee.
     pub fn leave_one_block_out_costs(&self, blocks: &Blocks<'_>) -> Result<Vec<f64>> {
-        let excess = |leverage: f64| match self.rounding.up(leverage) < 1.0 {
-            true => (2.0 - leverage) / (1.0 - leverage).powi(2),
-            false => f64::INFINITY,
-        };
+        let excess = |l| left_out_excess(if self.rounding.up(l) < 1.0 { l } else { 1.0 });
         self.map_blocks(blocks, |spectrum| spectrum.weighted_cost(excess).0)
     }
 

@@ -71,11 +71,8 @@ pub fn write(study: &Study, shards: &[Store], out: &Path) -> Result<Verdict> {
     let mut verdict =
         Verdict { judged: cells.iter().flat_map(claims).count(), failures: Vec::new() };
     let [mut summary, mut quantiles, mut published] = [(); 3].map(|()| CsvText::default());
-    let mut replicates = None;
-    if study.per_replicate {
-        let file = replicates.insert(OutputFile::create(&out.join("replicates.csv"))?);
-        file.append(replicates_header().as_bytes())?;
-    }
+    let start = || OutputFile::holding(&out.join("replicates.csv"), replicates_header().as_bytes());
+    let mut replicates = study.per_replicate.then(start).transpose()?;
     for (index, cell) in cells.iter().enumerate() {
         let tallies = gather(cell, index, shards, replicates.as_mut())?;
         for ((variant, level), tally) in cell.rows().zip(&tallies.0) {
@@ -114,9 +111,7 @@ pub fn write(study: &Study, shards: &[Store], out: &Path) -> Result<Verdict> {
     let mut files = Vec::new();
     let mut written = vec![];
     for (name, bytes) in contents.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
-        let mut file = OutputFile::create(&out.join(name))?;
-        file.append(bytes)?;
-        files.push(file);
+        files.push(OutputFile::holding(&out.join(name), bytes)?);
         written.push(name.to_owned());
     }
     files.extend(replicates);

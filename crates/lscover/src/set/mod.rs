@@ -8,7 +8,7 @@ mod supremum;
 
 pub use plane::PlaneSet;
 
-use crate::block_spectrum::BlockSpectrum;
+use crate::block_spectrum::{BlockSpectrum, left_out_excess};
 use crate::{Blocks, Error, Factor, Level, Model, Result, Rows, order_statistic};
 
 /// Membership of the prediction set, in any dimension.
@@ -71,5 +71,5 @@ impl<'a> PredictionSet<'a> {
 /// Along a direction of leverage `λ` the score is the cost times `2 / (1 − λ)² − 1`, which is
 /// `1 + λ × excess`.
 fn excess(leverage: f64) -> f64 {
-    if leverage < 1.0 { 2.0 * (2.0 - leverage) / (1.0 - leverage).powi(2) } else { f64::INFINITY }
+    2.0 * left_out_excess(leverage)
 }
