@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use lscover::{Bound, Level, PlaneSet, Rows, order_statistic};
+use lscover::ranking::order_statistic;
+use lscover::set::PlaneSet;
+use lscover::{Bound, Level, Rows};
 use lscover_baselines::{Bandwidth, KernelSet, Region};
 use lscover_table::{
     CsvText, Dataset, OutputFile, ReadOptions, Request, check_outputs, significant,

@@ -1,6 +1,8 @@
 //! The usual prediction intervals for least squares.
 
-use lscover::{Blocks, Fit, Level, Model, Rows, order_statistic};
+use lscover::fit::Fit;
+use lscover::ranking::order_statistic;
+use lscover::{Blocks, Level, Model, Rows};
 use ndarray::Array1;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 

@@ -43,7 +43,7 @@ fn check_definition(
     let density = |z: ArrayView1<'_, f64>| points.rows().into_iter().map(|p| at(z, p)).sum::<f64>();
     let densities: Vec<f64> = points.rows().into_iter().map(density).collect();
     let needed = points.nrows() + 1 - level(0.8).order(points.nrows());
-    let floor = lscover::order_statistic(&mut densities.clone(), needed);
+    let floor = lscover::ranking::order_statistic(&mut densities.clone(), needed);
 
     let set = KernelSet::new(points.view(), kernel, bandwidth, level(0.8)).unwrap();
     let candidates = gaussian(99, 400, points.ncols()) * 1.3;
@@ -280,8 +280,8 @@ fn jackknife_plus_matches_refitting() {
             (centre - size, centre + size)
         };
         let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = (0..29).map(ends).unzip();
-        assert!((lower - lscover::order_statistic(&mut lows, 3)).abs() < 1e-10);
-        assert!((upper - lscover::order_statistic(&mut highs, 27)).abs() < 1e-10);
+        assert!((lower - lscover::ranking::order_statistic(&mut lows, 3)).abs() < 1e-10);
+        assert!((upper - lscover::ranking::order_statistic(&mut highs, 27)).abs() < 1e-10);
     }
 }
 

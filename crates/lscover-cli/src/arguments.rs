@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use lscover::{BlockBound, Bound, Level, Model};
+use lscover::score::BlockBound;
+use lscover::{Bound, Level, Model};
 use lscover_plot::ImageFormat;
 use lscover_table::{Decimal, LetterCase, ReadOptions, Request};
 

@@ -1,7 +1,7 @@
 //! Why a threshold is unbounded, in the terms of the user's table, and what would help.
 
 use anyhow::Result;
-use lscover::Unbounded;
+use lscover::ranking::Unbounded;
 use ndarray::{Array1, Axis};
 
 use crate::model::Fitted;

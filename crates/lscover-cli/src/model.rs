@@ -1,7 +1,10 @@
 //! A table and its fit: the part that `fit` and `predict` share.
 
 use anyhow::{Context, Result};
-use lscover::{BlockBound, Bound, Factor, Fit, Level, Model, Scores, Tail, Threshold};
+use lscover::fit::{Fit, QrFactor};
+use lscover::ranking::Tail;
+use lscover::score::{BlockBound, Scores};
+use lscover::{Bound, Level, Model, Threshold};
 use lscover_table::{Batch, Dataset};
 use ndarray::{ArrayView1, Axis};
 
@@ -32,8 +35,8 @@ impl Fitted {
             Dataset::read(&arguments.file, &arguments.read_options(), &arguments.request(), &show)?;
         drop(show);
 
-        let mut total: Option<Factor> = None;
-        let factor = |batch: &Batch| Ok(Factor::new(&batch.rows()?, model.intercept)?);
+        let mut total: Option<QrFactor> = None;
+        let factor = |batch: &Batch| Ok(QrFactor::new(&batch.rows()?, model.intercept)?);
         visit(&dataset, "fitting", factor, |_, factor| {
             total = Some(match total.take() {
                 Some(earlier) => earlier.merge(factor)?,

@@ -1,8 +1,8 @@
 //! The figure of `fit --plot`, from a summary whose size does not grow with the table.
 
-use lscover::Scores;
+use lscover::ranking::Histogram;
+use lscover::score::Scores;
 use lscover_plot::{Axis, Figure, Panel, Point, Shape, Style};
-use lscover_table::Histogram;
 
 use crate::model::Fitted;
 use crate::report::list;

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use lscover::{IntervalTest, Intervals, Ranking, Studentised, WholeLine};
+use lscover::interval::{IntervalTest, Intervals, Studentised, WholeLine};
+use lscover::ranking::Ranking;
 use lscover_table::{CsvText, NewBatch, NewData, OutputFile, ReadOptions, check_outputs};
 
 use crate::arguments::PredictArguments;

@@ -1,7 +1,9 @@
 //! Predictions for several responses or for groups, which get a radius from the threshold.
 
 use anyhow::Result;
-use lscover::{Ranking, Threshold, WholeLine};
+use lscover::Threshold;
+use lscover::interval::WholeLine;
+use lscover::ranking::Ranking;
 use lscover_table::{CsvText, NewBatch, NewData};
 
 use crate::model::Fitted;

@@ -8,10 +8,10 @@ use crate::fit::Fit;
 use crate::threads::run;
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct Factor(lscover::Factor);
+pub struct Factor(lscover::fit::QrFactor);
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct Tail(lscover::Tail);
+pub struct Tail(lscover::ranking::Tail);
 
 #[pymethods]
 impl Factor {
@@ -27,7 +27,7 @@ impl Factor {
     #[staticmethod]
     fn of(py: Python<'_>, batch: Data<'_>, intercept: bool) -> PyResult<Self> {
         let rows = batch.rows()?;
-        run(py, rows.len(), || Ok(Self(lscover::Factor::new(&rows, intercept)?)))
+        run(py, rows.len(), || Ok(Self(lscover::fit::QrFactor::new(&rows, intercept)?)))
     }
 
     fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
@@ -61,7 +61,9 @@ impl Tail {
         observations: usize,
     ) -> PyResult<Option<f64>> {
         let (py, costs) = (costs.py(), costs.as_slice()?);
-        run(py, 0, || Ok(lscover::Tail::batch_estimate(level.parse()?, observations, costs)))
+        run(py, 0, || {
+            Ok(lscover::ranking::Tail::batch_estimate(level.parse()?, observations, costs))
+        })
     }
 
     /// Of the batch whose first row is `first`. The threshold must lie within `bounds`.
@@ -75,8 +77,8 @@ impl Tail {
     ) -> PyResult<Self> {
         let (py, costs) = (costs.py(), costs.as_slice()?);
         run(py, 0, || {
-            let mut tail =
-                lscover::Tail::new(level.parse()?, observations).between(bounds.0, bounds.1);
+            let mut tail = lscover::ranking::Tail::new(level.parse()?, observations)
+                .between(bounds.0, bounds.1);
             tail.push(first, costs);
             Ok(Self(tail))
         })

@@ -1,6 +1,7 @@
 //! Certifying arrays that are in memory.
 
-use lscover::{BlockBound, Bound, Level, Model};
+use lscover::score::BlockBound;
+use lscover::{Bound, Level, Model};
 use numpy::{IntoPyArray, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 

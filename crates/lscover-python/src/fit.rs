@@ -11,7 +11,7 @@ pub type Vector<'py> = pyo3::Bound<'py, PyArray1<f64>>;
 pub type Matrix<'py> = pyo3::Bound<'py, PyArray2<f64>>;
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct Fit(pub lscover::Fit);
+pub struct Fit(pub lscover::fit::Fit);
 
 #[pymethods]
 impl Fit {

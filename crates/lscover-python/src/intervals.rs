@@ -9,13 +9,13 @@ use crate::fit::{Matrix, Vector};
 use crate::threads::{ANY_SIZE, run};
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct Studentised(pub lscover::Studentised);
+pub struct Studentised(pub lscover::interval::Studentised);
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct Intervals(lscover::Intervals);
+pub struct Intervals(lscover::interval::Intervals);
 
 #[pyclass(frozen, module = "lscover._native")]
-pub struct IntervalTest(lscover::IntervalTest);
+pub struct IntervalTest(lscover::interval::IntervalTest);
 
 #[pymethods]
 impl Studentised {

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use lscover::{OwnedRows, RowSource};
+use lscover::data::OwnedRows;
+use lscover::interval::RowSource;
 use rayon::prelude::*;
 
 use crate::design::{Batch, Design, Term};

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    BlockBound, Blocks, Bound, Error, Factor, Fit, Level, Result, Rows, Scores, Tail, Threshold,
-};
+use crate::fit::{Fit, QrFactor};
+use crate::ranking::Tail;
+use crate::score::{BlockBound, Scores};
+use crate::{Blocks, Bound, Error, Level, Result, Rows, Threshold};
 
 /// What to fit. Fix it before you see the data: a penalty tuned on them voids the guarantee.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +27,7 @@ impl Default for Model {
 impl Model {
     /// Fits the rows. Fails on empty or non-finite input, or on an invalid penalty.
     pub fn fit(&self, rows: &Rows<'_>) -> Result<Fit> {
-        Factor::new(rows, self.intercept)?.solve(self.ridge)
+        QrFactor::new(rows, self.intercept)?.solve(self.ridge)
     }
 
     /// Fits the rows, and certifies the cost of one more. Fails as [`Self::fit`] does.

@@ -46,7 +46,7 @@ pub enum Error {
     /// An array's width differs from that of the fitted data.
     #[error("expected {expected} columns in {input}, found {found}")]
     ColumnCount { input: Input, expected: usize, found: usize },
-    /// The design is wider than [`MAX_COLUMNS`](crate::MAX_COLUMNS).
+    /// The design is wider than [`MAX_COLUMNS`](crate::fit::MAX_COLUMNS).
     #[error("expected at most {limit} columns in X, found {found}")]
     TooManyColumns { limit: usize, found: usize },
     /// A value is NaN or infinite.
@@ -85,7 +85,7 @@ pub enum Error {
     /// The rows read back are not the ones that were fitted.
     #[error("the data have changed since they were fitted; certify them again")]
     RowsChanged,
-    /// A [`RowSource`](crate::RowSource) failed.
+    /// A [`RowSource`](crate::interval::RowSource) failed.
     #[error("cannot read the fitted rows back: {reason}")]
     Source { reason: String },
     /// A result does not fit in an `f64`.

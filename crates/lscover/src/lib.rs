@@ -28,7 +28,7 @@
 //! Every caller takes one path, whole through [`Model::certify`] or batch by batch:
 //!
 //! ```text
-//! Rows → Factor (merged over batches) → Fit → Spectra → Scores → Tail → Threshold
+//! Rows → QrFactor (merged over batches) → Fit → Spectra → Scores → Tail → Threshold
 //! ```
 //!
 //! | word in the code | letter in the theory |
@@ -39,43 +39,22 @@
 //! | inflated cost | `b` |
 //! | order | `k` |
 
-mod block_spectrum;
-mod blocks;
-mod bound;
 mod certificate;
-mod error;
-mod factor;
-mod fit;
-mod gram;
-mod householder;
-mod interval;
-mod level;
-mod load;
-mod panel;
-mod prefetch;
-mod product;
-mod rank;
-mod rounding;
-mod rows;
-mod select;
-mod set;
-mod spectrum;
-mod threshold;
-mod vector;
-mod workspace;
+pub mod data;
+pub mod error;
+pub mod fit;
+pub mod interval;
+pub mod kernels;
+pub mod ranking;
+pub mod score;
+pub mod set;
 
-pub use blocks::Blocks;
-pub use bound::{BlockBound, Bound};
-pub use certificate::{Certificate, Model, Ranking};
-pub use error::{Error, Input, Result};
-pub use factor::{Factor, MAX_COLUMNS};
-pub use fit::Fit;
-pub use interval::{Interval, IntervalTest, Intervals, RowSource, Studentised, WholeLine};
-pub use level::Level;
+pub use certificate::{Certificate, Model};
+pub use data::blocks::Blocks;
+pub use data::rows::Rows;
+pub use error::{Error, Result};
+pub use interval::Interval;
 pub use ndarray;
-pub use rows::{OwnedRows, Rows};
-pub use select::order_statistic;
-pub use set::{PlaneSet, PredictionSet};
-pub use spectrum::{Scores, Spectra};
-pub use threshold::{Tail, Threshold, Unbounded};
-pub use vector::vectorised;
+pub use ranking::level::Level;
+pub use ranking::threshold::Threshold;
+pub use score::bound::Bound;

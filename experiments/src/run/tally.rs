@@ -1,6 +1,6 @@
 //! What is kept of many replicates. It is all counts, so the order of adding them changes nothing.
 
-use lscover_table::Histogram;
+use lscover::ranking::Histogram;
 use serde::{Deserialize, Serialize};
 
 use crate::study::Cell;

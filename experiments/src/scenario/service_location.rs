@@ -46,7 +46,7 @@ impl Scenario for ServiceLocation {
             position.iter_mut().for_each(|p| *p *= *demand);
         };
         if dimension == 1 {
-            lscover::vectorised(
+            lscover::kernels::vectorised(
                 #[inline(always)]
                 || {
                     for (demand, draw) in x.iter_mut().zip(y.iter_mut()) {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use lscover::{Blocks, Model, OwnedRows};
+use lscover::data::OwnedRows;
+use lscover::{Blocks, Model};
 use lscover_table::{Dataset, MAX_GROUPED_CELLS, ReadOptions, Request};
 use serde::Deserialize;
 

@@ -1,7 +1,8 @@
 //! Methods that give an interval once the new regressors are known.
 
 use anyhow::Result;
-use lscover::{Studentised, order_statistic};
+use lscover::interval::Studentised;
+use lscover::ranking::order_statistic;
 use lscover_baselines::{gaussian_intervals, jackknife_plus};
 
 use super::{Outcome, Trial};

@@ -6,7 +6,10 @@ mod sets;
 
 use anyhow::{Context, Result};
 use density::Oracle;
-use lscover::{BlockBound, Blocks, Fit, Rows, Spectra, order_statistic};
+use lscover::fit::Fit;
+use lscover::ranking::order_statistic;
+use lscover::score::{BlockBound, Spectra};
+use lscover::{Blocks, Rows};
 use lscover_baselines::SplitConformal;
 pub use sets::{Areas, extent};
 
@@ -176,7 +179,7 @@ impl Outcome {
 }
 
 fn count_within(threshold: f64, costs: &[f64]) -> usize {
-    lscover::vectorised(
+    lscover::kernels::vectorised(
         #[inline(always)]
         || costs.iter().map(|&cost| usize::from(cost <= threshold)).sum(),
     )

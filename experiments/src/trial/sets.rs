@@ -1,7 +1,8 @@
 //! Methods that give a set in the `(x, y)` plane.
 
 use anyhow::{Context, Result};
-use lscover::{Level, PlaneSet, Rows};
+use lscover::set::PlaneSet;
+use lscover::{Level, Rows};
 use lscover_baselines::{Bandwidth, KernelSet, Region};
 use ndarray::{Array2, Axis, concatenate};
 

@@ -10,7 +10,8 @@ mod volume;
 
 use std::sync::OnceLock;
 
-use lscover::{Level, order_statistic};
+use lscover::Level;
+use lscover::ranking::order_statistic;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 use shape::Whitening;

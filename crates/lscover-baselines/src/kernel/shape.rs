@@ -119,7 +119,7 @@ impl Whitening {
         }
         // The median, so that one outlier costs the others no digits.
         let median = |column: ArrayView1<'_, f64>| {
-            lscover::order_statistic(&mut column.to_vec(), column.len().div_ceil(2))
+            lscover::ranking::order_statistic(&mut column.to_vec(), column.len().div_ceil(2))
         };
         Ok(Self { centre: points.columns().into_iter().map(median).collect(), root })
     }

@@ -129,7 +129,7 @@ impl Tree {
         cutoff: f64,
         enough: f64,
     ) -> Sum {
-        lscover::vectorised(
+        lscover::kernels::vectorised(
             #[inline(always)]
             || {
                 let mut sum = Sum::default();

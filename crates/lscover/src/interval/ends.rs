@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::{Query, RowSource, Studentised, Term, reaches};
-use crate::vector::{add_scaled, vectorised};
-use crate::{Fit, Level, Result, Rows, order_statistic};
+use crate::fit::Fit;
+use crate::kernels::vector::{add_scaled, vectorised};
+use crate::ranking::order_statistic;
+use crate::{Level, Result, Rows};
 
 /// An interval that holds a new response with at least the probability asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,7 +127,7 @@ impl Studentised {
         }
         layers.push(indices);
 
-        let directions = vec![Vec::new(); self.fit.frame.design()];
+        let directions = vec![Vec::new(); self.fit.centering.design()];
         let mut ladder = Ladder { directions, ..Ladder::default() };
         for (rung, layer) in rungs.iter_mut().zip(&mut layers).rev() {
             layer.sort_unstable_by(|&a, &b| self.terms[a].size.total_cmp(&self.terms[b].size));
@@ -203,11 +205,11 @@ impl Intervals {
         let mut intervals: Vec<Interval> = fit.predict(new.x)?.iter().map(unbounded).collect();
         let Ok(ladder) = &self.ladder else { return Ok(intervals) };
 
-        fit.for_each_panel(&new.regressors(), [&mut intervals], |work, [intervals]| {
+        fit.for_each_tile(&new.regressors(), [&mut intervals], |work, [intervals]| {
             work.whiten(fit);
             let (mut direction, mut scratch) = (Vec::new(), Vec::new());
             for (row, interval) in intervals.iter_mut().enumerate() {
-                let root_weight = work.panel.root_weight(row);
+                let root_weight = work.tile.root_weight(row);
                 match Query::new(fit, work, row, &mut direction) {
                     None => interval.whole_line = Some(WholeLine::OutsideSpan),
                     Some(_) if root_weight == 0.0 => {

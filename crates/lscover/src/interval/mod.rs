@@ -11,10 +11,13 @@ mod p_value;
 pub use ends::{Interval, Intervals, WholeLine};
 pub use p_value::IntervalTest;
 
-use crate::panel::panels;
-use crate::rows::{check_columns, check_rows};
-use crate::workspace::Workspace;
-use crate::{Certificate, Error, Fit, Input, OwnedRows, Result, Rows};
+use crate::data::OwnedRows;
+use crate::data::rows::{check_columns, check_rows};
+use crate::error::Input;
+use crate::fit::Fit;
+use crate::fit::workspace::Workspace;
+use crate::kernels::tile::tiles;
+use crate::{Certificate, Error, Result, Rows};
 
 /// Gives back some of the rows that were fitted, from wherever they are kept.
 pub trait RowSource: Sync {
@@ -87,7 +90,7 @@ fn reaches(size: f64, coupling: f64) -> (f64, f64) {
 impl Studentised {
     /// Starts with no rows. Fails unless the fit has one response.
     pub fn new(fit: &Fit) -> Result<Self> {
-        check_columns(Input::Y, 1, fit.frame.responses())?;
+        check_columns(Input::Y, 1, fit.centering.responses())?;
         Ok(Self { fit: fit.clone(), terms: Vec::new() })
     }
 
@@ -96,7 +99,7 @@ impl Studentised {
         let (fit, start) = (&self.fit, self.terms.len());
         fit.check_shape(rows)?;
         self.terms.resize(start + rows.len(), Term::default());
-        fit.for_each_panel(rows, [&mut self.terms[start..]], |work, [terms]| {
+        fit.for_each_tile(rows, [&mut self.terms[start..]], |work, [terms]| {
             for (term, measured) in terms.iter_mut().zip(measure(fit, work)) {
                 *term = measured;
             }
@@ -131,20 +134,20 @@ impl Studentised {
             let rows = fetched.view()?;
             fit.check_shape(&rows)?;
             check_rows(Input::X, indices.len(), rows.len())?;
-            for (start, part) in panels(&rows) {
-                work.panel.load(&part, &fit.frame);
+            for (start, part) in tiles(&rows) {
+                work.tile.load(&part, &fit.centering);
                 work.whiten(fit);
                 for (row, measured) in measure(fit, &mut work).into_iter().enumerate() {
                     let index = indices[start + row];
                     let term = self.terms[index];
                     let scale = (1.0 + term.root_odds.powi(2)).sqrt();
-                    let slack = fit.rounding.slack(1.0, work.panel.root_weight(row)) * scale;
+                    let slack = fit.rounding.slack(1.0, work.tile.root_weight(row)) * scale;
                     let allowed = slack + term.size * fit.rounding.relative * scale * scale;
                     let unchanged = (measured.size - term.size).abs() <= allowed;
                     if !unchanged {
                         return Err(Error::RowsChanged);
                     }
-                    let signed = scale.copysign(work.panel.column(fit.frame.design())[row]);
+                    let signed = scale.copysign(work.tile.column(fit.centering.design())[row]);
                     work.whitened_row(row, &mut direction);
                     direction.iter_mut().for_each(|value| *value *= signed);
                     visit(term.size, &direction);
@@ -156,11 +159,11 @@ impl Studentised {
 }
 
 fn measure(fit: &Fit, work: &mut Workspace) -> Vec<Term> {
-    let mut leverages = vec![0.0; work.panel.rows()];
+    let mut leverages = vec![0.0; work.tile.rows()];
     work.subtract_fit(fit);
     work.leverages(fit, &mut leverages);
-    let residuals = work.panel.column(fit.frame.design());
-    let term = |row| Term::new(fit, residuals[row], leverages[row], work.panel.root_weight(row));
+    let residuals = work.tile.column(fit.centering.design());
+    let term = |row| Term::new(fit, residuals[row], leverages[row], work.tile.root_weight(row));
     (0..leverages.len()).map(term).collect()
 }
 
@@ -175,16 +178,16 @@ struct Query {
 }
 
 impl Query {
-    /// Leaves the direction of the whitened panel's `row` in `direction`. `None` outside the span.
+    /// Leaves the direction of the whitened tile's `row` in `direction`. `None` outside the span.
     fn new(fit: &Fit, work: &Workspace, row: usize, direction: &mut Vec<f64>) -> Option<Self> {
         work.whitened_row(row, direction);
-        let reach = crate::vector::dot(direction, direction);
+        let reach = crate::kernels::vector::dot(direction, direction);
         let spread = (1.0 + reach).sqrt();
         direction.iter_mut().for_each(|value| *value /= spread);
         let query = Self {
             spread: fit.rounding.up(spread),
             pull: fit.rounding.up(reach.sqrt() / spread).min(1.0),
-            slack: fit.rounding.slack(reach, work.panel.root_weight(row)),
+            slack: fit.rounding.slack(reach, work.tile.root_weight(row)),
         };
         (reach.is_finite() && work.is_spanned(fit, row, reach)).then_some(query)
     }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 
 use super::{Query, RowSource, Studentised, Term, reaches};
-use crate::rows::check_rows;
-use crate::vector::dot;
-use crate::{Input, Result, Rows};
+use crate::data::rows::check_rows;
+use crate::error::Input;
+use crate::kernels::vector::dot;
+use crate::{Result, Rows};
 
 /// Conformal p-values. A response lies in the interval of order `k` when its p-value exceeds
 /// `1 − k / (N + 1)`.
@@ -87,13 +88,13 @@ impl IntervalTest {
         let fit = &self.studentised.fit;
         fit.costs(new)?;
         let mut p_values = vec![Ok(1.0); new.len()];
-        fit.for_each_panel(new, [&mut p_values], |work, [p_values]| {
+        fit.for_each_tile(new, [&mut p_values], |work, [p_values]| {
             work.subtract_fit(fit);
             work.whiten(fit);
             let mut direction = Vec::new();
             for (row, p_value) in p_values.iter_mut().enumerate() {
                 if let Some(query) = Query::new(fit, work, row, &mut direction) {
-                    let residual = work.panel.column(fit.frame.design())[row];
+                    let residual = work.tile.column(fit.centering.design())[row];
                     *p_value = self.p_value(source, &query, &direction, residual);
                 }
             }

@@ -8,13 +8,16 @@ mod supremum;
 
 pub use plane::PlaneSet;
 
-use crate::block_spectrum::{BlockSpectrum, left_out_excess};
-use crate::{Blocks, Error, Factor, Level, Model, Result, Rows, order_statistic};
+use crate::fit::QrFactor;
+use crate::ranking::order_statistic;
+use crate::score::block_spectrum::{BlockSpectrum, left_out_excess};
+use crate::{Blocks, Error, Level, Model, Result, Rows};
 
 /// Membership of the prediction set, in any dimension.
 ///
 /// ```
-/// use lscover::{Level, Model, PredictionSet, Rows};
+/// use lscover::{Level, Model, Rows};
+/// use lscover::set::PredictionSet;
 /// use ndarray::{Array2, array};
 ///
 /// let (x, y) = (Array2::zeros((4, 0)), array![0.0, 1.0, 2.0, 5.0]);
@@ -30,14 +33,14 @@ use crate::{Blocks, Error, Factor, Level, Model, Result, Rows, order_statistic};
 pub struct PredictionSet<'a> {
     model: Model,
     blocks: Blocks<'a>,
-    factor: Factor,
+    factor: QrFactor,
     order: usize,
 }
 
 impl<'a> PredictionSet<'a> {
     /// The set of these observations at `level`. Fails as [`Model::fit`] does.
     pub fn new(model: Model, blocks: Blocks<'a>, level: Level) -> Result<Self> {
-        let factor = Factor::new(blocks.rows(), model.intercept)?;
+        let factor = QrFactor::new(blocks.rows(), model.intercept)?;
         factor.clone().solve(model.ridge)?;
         Ok(Self { model, order: level.order(blocks.len()), blocks, factor })
     }
@@ -48,7 +51,7 @@ impl<'a> PredictionSet<'a> {
         if candidate.is_empty() {
             return Err(Error::NoObservations);
         }
-        let added = Factor::new(candidate, self.model.intercept)?;
+        let added = QrFactor::new(candidate, self.model.intercept)?;
         let fit = self.factor.clone().merge(added)?.solve(self.model.ridge)?;
         let rounding = fit.rounding;
         let highest = |spectrum: &BlockSpectrum| {

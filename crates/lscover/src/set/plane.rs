@@ -5,14 +5,18 @@
 //! supremum covers both tails.
 
 use super::excess;
-use crate::panel::panels;
-use crate::workspace::Workspace;
-use crate::{Bound, Error, Fit, Input, Level, Model, Result, Rows, order_statistic};
+use crate::error::Input;
+use crate::fit::Fit;
+use crate::fit::workspace::Workspace;
+use crate::kernels::tile::tiles;
+use crate::ranking::order_statistic;
+use crate::{Bound, Error, Level, Model, Result, Rows};
 
 /// The paper's prediction set in the `(x, y)` plane, exactly.
 ///
 /// ```
-/// use lscover::{Level, PlaneSet};
+/// use lscover::Level;
+/// use lscover::set::PlaneSet;
 ///
 /// let x: Vec<f64> = (0..30).map(f64::from).collect();
 /// let y: Vec<f64> = x.iter().map(|x| x + x % 3.0).collect();
@@ -75,16 +79,16 @@ impl PlaneSet {
         if !fit.aliases.is_empty() {
             return Err(Error::NoSlope);
         }
-        let (design, mut work) = (fit.frame.design(), Workspace::default());
+        let (design, mut work) = (fit.centering.design(), Workspace::default());
         let mut points = Vec::with_capacity(rows.len());
-        for (start, part) in panels(&rows) {
-            work.panel.load(&part, &fit.frame);
+        for (start, part) in tiles(&rows) {
+            work.tile.load(&part, &fit.centering);
             work.subtract_fit(&fit);
             work.whiten(&fit);
             points.extend((0..part.len()).map(|row| {
                 let leverage = certificate.scores().leverages[start + row];
                 Point {
-                    residual: work.panel.column(design)[row],
+                    residual: work.tile.column(design)[row],
                     slack: fit.rounding.slack(leverage, 1.0),
                     leverage,
                     position: work.whitened.column(design - 1)[row],
@@ -112,9 +116,9 @@ impl PlaneSet {
         let candidate = Rows::unlabelled(ndarray::aview2(&row));
         let centre = self.fit.predict(candidate.x)?[(0, 0)];
         let mut work = Workspace::default();
-        work.panel.load(&candidate, &self.fit.frame);
+        work.tile.load(&candidate, &self.fit.centering);
         work.whiten(&self.fit);
-        let position = work.whitened.column(self.fit.frame.design() - 1)[0];
+        let position = work.whitened.column(self.fit.centering.design() - 1)[0];
         let base = self.constant.hypot(1.0);
         let (cosine, sine) = (base / base.hypot(position), position / base.hypot(position));
         let arc = Arc { cosine: (cosine, cosine), sine: (sine, sine) };

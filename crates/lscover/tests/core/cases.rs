@@ -1,8 +1,8 @@
 //! Mistakes that other tools have made, as small inputs with the right answers.
 
-use lscover::{
-    BlockBound, Blocks, Bound, Certificate, Error, Level, Model, Rows, Threshold, Unbounded,
-};
+use lscover::ranking::Unbounded;
+use lscover::score::BlockBound;
+use lscover::{Blocks, Bound, Certificate, Error, Level, Model, Rows, Threshold};
 use ndarray::{Array1, Array2, array};
 
 use crate::data::{assert_all_close, assert_close, level, random, regression};

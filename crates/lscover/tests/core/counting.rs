@@ -1,7 +1,9 @@
 //! The counting test, with no tolerance. Hold out each of `N + 1` observations in turn: at most
 //! `N + 1 − k` of them may exceed the threshold of order `k`, on any data whatever.
 
-use lscover::{BlockBound, Blocks, Bound, Model, OwnedRows, Rows};
+use lscover::data::OwnedRows;
+use lscover::score::BlockBound;
+use lscover::{Blocks, Bound, Model, Rows};
 use ndarray::{Array2, array};
 use rand::Rng;
 

@@ -1,6 +1,8 @@
 //! Seeded data sets, friendly and hostile.
 
-use lscover::{Blocks, Fit, Level, OwnedRows, Rows};
+use lscover::data::OwnedRows;
+use lscover::fit::Fit;
+use lscover::{Blocks, Level, Rows};
 use ndarray::{Array1, Array2};
 use rand::{Rng, SeedableRng};
 use rand_distr::{Cauchy, StandardNormal};

@@ -1,6 +1,8 @@
 //! Every bound against its refitting definition.
 
-use lscover::{BlockBound, Blocks, Bound, Certificate, Model, OwnedRows};
+use lscover::data::OwnedRows;
+use lscover::score::BlockBound;
+use lscover::{Blocks, Bound, Certificate, Model};
 use rand::Rng;
 
 use crate::data::{assert_all_close, assert_close, random, regression, user_cost, weights};

@@ -1,9 +1,11 @@
 //! Bad input gives a typed error with a clear message, never a panic or a wrong number.
 
-use lscover::{
-    Blocks, Bound, Error, Factor, Input, Level, MAX_COLUMNS, Model, PlaneSet, Rows, Studentised,
-    Tail,
-};
+use lscover::error::Input;
+use lscover::fit::{MAX_COLUMNS, QrFactor};
+use lscover::interval::Studentised;
+use lscover::ranking::Tail;
+use lscover::set::PlaneSet;
+use lscover::{Blocks, Bound, Error, Level, Model, Rows};
 use ndarray::{Array1, Array2, Array3, array};
 
 use crate::data::{level, random, regression};
@@ -95,7 +97,8 @@ fn pieces_that_do_not_belong_together_are_refused() {
     let [data, wider, longer] =
         [(2, 1), (3, 1), (2, 2)].map(|(p, m)| regression(&mut random(0), 30, p, m));
     let [rows, wider, longer] = [&data, &wider, &longer].map(|data| data.view().unwrap());
-    let merged = |other, intercept| Factor::new(&rows, true)?.merge(Factor::new(other, intercept)?);
+    let merged =
+        |other, intercept| QrFactor::new(&rows, true)?.merge(QrFactor::new(other, intercept)?);
     assert!(matches!(merged(&wider, true), Err(Error::ColumnCount { input: Input::X, .. })));
     assert!(matches!(merged(&longer, true), Err(Error::ColumnCount { input: Input::Y, .. })));
     assert_eq!(merged(&rows, false).unwrap_err(), Error::InterceptMismatch);

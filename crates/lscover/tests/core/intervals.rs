@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lscover::{Bound, Interval, Intervals, Level, Model, OwnedRows, RowSource, Rows, WholeLine};
+use lscover::data::OwnedRows;
+use lscover::interval::{Intervals, RowSource, WholeLine};
+use lscover::{Bound, Interval, Level, Model, Rows};
 use ndarray::{Array2, array, s};
 
 use crate::counting::{model_for, passes};

@@ -1,6 +1,9 @@
 //! What must change nothing beyond rounding, and what must keep its order.
 
-use lscover::{Bound, Factor, Level, Model, OwnedRows, Tail, order_statistic};
+use lscover::data::OwnedRows;
+use lscover::fit::QrFactor;
+use lscover::ranking::{Tail, order_statistic};
+use lscover::{Bound, Level, Model};
 use ndarray::{Array2, ShapeBuilder, s};
 use rand::Rng;
 use rand::seq::SliceRandom;
@@ -60,7 +63,7 @@ fn batch_boundaries_do_not_matter() {
         cuts.extend((0..6).map(|_| random.random_range(0..4000)));
         cuts.sort_unstable();
         let batches = || cuts.windows(2).map(|cut| (cut[0], rows.slice(cut[0]..cut[1])));
-        let factors = batches().map(|(_, batch)| Factor::new(&batch, model.intercept).unwrap());
+        let factors = batches().map(|(_, batch)| QrFactor::new(&batch, model.intercept).unwrap());
         let factor = factors.reduce(|a, b| a.merge(b).unwrap()).unwrap();
         assert_eq!(factor.rows(), 4000);
         let fit = factor.solve(model.ridge).unwrap();
@@ -107,7 +110,7 @@ fn a_tail_gives_the_order_statistic_with_ties_and_infinities() {
             tails[1].push(0, first);
             let threshold = tails.into_iter().reduce(Tail::merge).unwrap().threshold().unwrap();
             assert_eq!(threshold.value(), sorted[order - 1]);
-            if let Some(lscover::Unbounded::HighLeverage { observations, .. }) =
+            if let Some(lscover::ranking::Unbounded::HighLeverage { observations, .. }) =
                 threshold.unbounded()
             {
                 let infinite: Vec<usize> = (0..count).filter(|&i| costs[i].is_infinite()).collect();

@@ -1,6 +1,8 @@
 //! The small pieces of the interface that front ends rely on.
 
-use lscover::{Blocks, Bound, Error, Level, Model, PlaneSet, Rows, Studentised};
+use lscover::interval::Studentised;
+use lscover::set::PlaneSet;
+use lscover::{Blocks, Bound, Error, Level, Model, Rows};
 use ndarray::array;
 
 use crate::data::{assert_close, random, regression};

@@ -1,6 +1,9 @@
 //! Outward rounding, seen where it is all that there is: on perfect fits.
 
-use lscover::{BlockBound, Bound, Factor, Model, OwnedRows, Rows};
+use lscover::data::OwnedRows;
+use lscover::fit::QrFactor;
+use lscover::score::BlockBound;
+use lscover::{Bound, Model, Rows};
 use ndarray::{Array1, Array2, array};
 
 use crate::data::{gaussian, random};
@@ -59,7 +62,7 @@ fn batches_that_lie_far_apart_get_about_the_allowance_of_the_whole() {
     let data = OwnedRows { y: &x * 2.0, x, weights: None };
     let rows = data.view().unwrap();
     let [first, second] =
-        [0..300, 300..400].map(|span| Factor::new(&rows.slice(span), true).unwrap());
+        [0..300, 300..400].map(|span| QrFactor::new(&rows.slice(span), true).unwrap());
     let fit = first.merge(second).unwrap().solve(0.0).unwrap();
     let found = Array1::from(fit.spectra(&rows).unwrap().inflated_costs(Bound::Refined)).sqrt();
     assert_ratios(&found, &errors(&data), 0.7, 1.3);

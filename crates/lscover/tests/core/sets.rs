@@ -1,6 +1,8 @@
 //! The paper's prediction set: membership, slices and the supremum.
 
-use lscover::{Blocks, Bound, Level, Model, OwnedRows, PlaneSet, PredictionSet, Rows};
+use lscover::data::OwnedRows;
+use lscover::set::{PlaneSet, PredictionSet};
+use lscover::{Blocks, Bound, Level, Model, Rows};
 use ndarray::{array, s};
 
 use crate::counting::{model_for, passes};

@@ -1,7 +1,8 @@
 //! The steps of the supplement's proof, checked on random matrices.
 
 use faer::Mat;
-use lscover::{BlockBound, Blocks, Model};
+use lscover::score::BlockBound;
+use lscover::{Blocks, Model};
 use rand::Rng;
 
 use crate::data::{random, regression, select_blocks, without};

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::gram::Gram;
-use crate::householder::{absorb, absorb_rows};
-use crate::panel::{Frame, Panel, halves, panels};
-use crate::rows::check_columns;
-use crate::vector::all_finite;
-use crate::{Error, Input, Result, Rows};
+use crate::data::rows::check_columns;
+use crate::error::Input;
+use crate::fit::gram::Gram;
+use crate::kernels::householder::{absorb, absorb_rows};
+use crate::kernels::tile::{Centering, RowTile, halves, tiles};
+use crate::kernels::vector::all_finite;
+use crate::{Error, Result, Rows};
 
 /// The most regressors a fit may have. Memory grows with their square, and time with their cube.
 pub const MAX_COLUMNS: usize = 5000;
@@ -15,20 +16,21 @@ pub const MAX_COLUMNS: usize = 5000;
 /// The triangular factor of a batch: all that a fit needs of its rows, in `O(d²)` numbers.
 ///
 /// ```
-/// use lscover::{Factor, Rows};
+/// use lscover::fit::QrFactor;
+/// use lscover::Rows;
 /// use ndarray::array;
 ///
 /// let (x, y) = (array![[0.0], [1.0], [2.0]], array![1.0, 3.0, 5.0]);
 /// let rows = Rows::new(x.view(), y.view())?;
 /// let (first, rest) = (rows.slice(0..1), rows.slice(1..3));
-/// let fit = Factor::new(&first, true)?.merge(Factor::new(&rest, true)?)?.solve(0.0)?;
+/// let fit = QrFactor::new(&first, true)?.merge(QrFactor::new(&rest, true)?)?.solve(0.0)?;
 /// assert!((fit.coefficients()[(0, 0)] - 2.0).abs() < 1e-12);
 /// # Ok::<(), lscover::Error>(())
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Factor {
-    pub(crate) frame: Frame,
-    /// `[R | QᵀY]` in row-major order, for the design `QR` in the frame's coordinates.
+pub struct QrFactor {
+    pub(crate) centering: Centering,
+    /// `[R | QᵀY]` in row-major order, for the design `QR` in the centering's coordinates.
     pub(crate) triangle: Vec<f64>,
     pub(crate) response_squares: f64,
     /// The worst condition number of a batch that went through its Gram matrix.
@@ -37,7 +39,7 @@ pub struct Factor {
     pub(crate) has_weight: bool,
 }
 
-impl Factor {
+impl QrFactor {
     /// Factors a batch, which may be empty or have fewer rows than columns, in `O(rows × d²)` time
     /// on all threads. Fails on a value that is not finite.
     pub fn new(rows: &Rows<'_>, intercept: bool) -> Result<Self> {
@@ -47,34 +49,41 @@ impl Factor {
         if rows.y.ncols() == 0 {
             return Err(Error::NoResponse);
         }
-        let frame = Frame::around(rows, intercept);
-        let gram = Gram::of(rows, &frame);
+        let centering = Centering::around(rows, intercept);
+        let gram = Gram::of(rows, &centering);
         let response_squares = gram.response_squares;
-        let (triangle, gram_condition) = match gram.triangle(rows, &frame) {
+        let (triangle, gram_condition) = match gram.triangle(rows, &centering) {
             Some((triangle, condition)) => (triangle, Some(condition)),
-            None => (by_reflections(rows, &frame), None),
+            None => (by_reflections(rows, &centering), None),
         };
         if !(all_finite(&triangle) && response_squares.is_finite()) {
             return Err(rows.explain_non_finite());
         }
         let has_weight = (0..rows.len()).any(|row| rows.weight(row) > 0.0);
-        Ok(Self { frame, triangle, response_squares, gram_condition, rows: rows.len(), has_weight })
+        Ok(Self {
+            centering,
+            triangle,
+            response_squares,
+            gram_condition,
+            rows: rows.len(),
+            has_weight,
+        })
     }
 
     /// The factor of both batches. Fails if their columns differ.
     pub fn merge(self, other: Self) -> Result<Self> {
-        check_columns(Input::X, self.frame.features, other.frame.features)?;
-        check_columns(Input::Y, self.frame.responses(), other.frame.responses())?;
-        if self.frame.intercept != other.frame.intercept {
+        check_columns(Input::X, self.centering.features, other.centering.features)?;
+        check_columns(Input::Y, self.centering.responses(), other.centering.responses())?;
+        if self.centering.intercept != other.centering.intercept {
             return Err(Error::InterceptMismatch);
         }
         // The heavier batch's origin is the nearer to the common mean.
-        let swap = self.frame.intercept && other.triangle[0].abs() > self.triangle[0].abs();
+        let swap = self.centering.intercept && other.triangle[0].abs() > self.triangle[0].abs();
         let (mut heavy, mut light) = if swap { (other, self) } else { (self, other) };
-        if heavy.frame.intercept {
-            light.move_origin(&heavy.frame.origin);
+        if heavy.centering.intercept {
+            light.move_origin(&heavy.centering.origin);
         }
-        absorb_rows(&mut heavy.triangle, &light.triangle, heavy.frame.columns());
+        absorb_rows(&mut heavy.triangle, &light.triangle, heavy.centering.columns());
         heavy.response_squares += light.response_squares;
         heavy.gram_condition =
             heavy.gram_condition.into_iter().chain(light.gram_condition).reduce(f64::max);
@@ -86,10 +95,10 @@ impl Factor {
     /// A shift adds a multiple of the intercept's column, so only the first row changes.
     fn move_origin(&mut self, origin: &[f64]) {
         let root_weight = self.triangle[0];
-        for (j, (old, new)) in self.frame.origin.iter_mut().zip(origin).enumerate() {
+        for (j, (old, new)) in self.centering.origin.iter_mut().zip(origin).enumerate() {
             let before = self.triangle[j + 1];
             let after = before + root_weight * (*old - new);
-            if j >= self.frame.features {
+            if j >= self.centering.features {
                 let about_mean = (self.response_squares - before * before).max(0.0);
                 self.response_squares = about_mean + after * after;
             }
@@ -103,19 +112,21 @@ impl Factor {
     }
 }
 
-fn by_reflections(rows: &Rows<'_>, frame: &Frame) -> Vec<f64> {
-    let columns = frame.columns();
+fn by_reflections(rows: &Rows<'_>, centering: &Centering) -> Vec<f64> {
+    let columns = centering.columns();
     if let Some((first, second)) = halves(rows, columns) {
-        let (mut first, second) =
-            rayon::join(|| by_reflections(&first, frame), || by_reflections(&second, frame));
+        let (mut first, second) = rayon::join(
+            || by_reflections(&first, centering),
+            || by_reflections(&second, centering),
+        );
         absorb_rows(&mut first, &second, columns);
         return first;
     }
-    let mut triangle = vec![0.0; frame.design() * columns];
-    let mut panel = Panel::default();
-    for (_, part) in panels(rows) {
-        panel.load(&part, frame);
-        absorb(&mut triangle, &mut panel);
+    let mut triangle = vec![0.0; centering.design() * columns];
+    let mut tile = RowTile::default();
+    for (_, part) in tiles(rows) {
+        tile.load(&part, centering);
+        absorb(&mut triangle, &mut tile);
     }
     triangle
 }
@@ -132,7 +143,7 @@ mod tests {
             (i % 17) as f64 + j as f64 * gap * (i % 5) as f64
         });
         let y: Array1<f64> = x.rows().into_iter().map(|row| row[0] + 2.0 * row[1]).collect();
-        let factor = Factor::new(&Rows::new(x.view(), y.view()).unwrap(), true).unwrap();
+        let factor = QrFactor::new(&Rows::new(x.view(), y.view()).unwrap(), true).unwrap();
         let condition = factor.gram_condition;
         (condition, (factor.solve(0.0).unwrap().coefficients()[(1, 0)] - 2.0).abs())
     }
@@ -161,13 +172,13 @@ mod tests {
             [-1.0, 1.0, 0.0][(i >= j) as usize + (i > j) as usize]
         });
         let rows = Rows::new(x.view(), x.column(0)).unwrap();
-        assert_eq!(Factor::new(&rows, false).unwrap().gram_condition, None);
+        assert_eq!(QrFactor::new(&rows, false).unwrap().gram_condition, None);
     }
 
     #[test]
     fn a_category_that_a_batch_lacks_keeps_it_on_the_fast_path() {
         let x = Array2::from_shape_fn((20, 3), |(i, j)| [i, 0, i * i % 7][j] as f64);
         let rows = Rows::new(x.view(), x.column(1)).unwrap();
-        assert!(Factor::new(&rows, true).unwrap().gram_condition.is_some());
+        assert!(QrFactor::new(&rows, true).unwrap().gram_condition.is_some());
     }
 }

@@ -8,11 +8,13 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, ColMut, MatRef, Par};
 use rayon::prelude::*;
 
-use crate::panel::{PANEL_ROWS, Panel};
-use crate::spectrum::MAX_COST;
-use crate::vector::dot;
-use crate::workspace::Workspace;
-use crate::{BlockBound, Blocks, Error, Fit, Result, Scores};
+use crate::fit::Fit;
+use crate::fit::workspace::Workspace;
+use crate::kernels::tile::{RowTile, TILE_ROWS};
+use crate::kernels::vector::dot;
+use crate::score::spectrum::MAX_COST;
+use crate::score::{BlockBound, Scores};
+use crate::{Blocks, Error, Result};
 
 /// One block as a bound sees it.
 #[derive(Default)]
@@ -79,7 +81,7 @@ impl Fit {
         let measure_run = |work: &mut BlockWork, run: &Range<usize>| {
             work.measure_run(self, blocks, run.clone(), &measure)
         };
-        let measured: Option<Vec<Vec<T>>> = if blocks.rows.len() <= 4 * PANEL_ROWS {
+        let measured: Option<Vec<Vec<T>>> = if blocks.rows.len() <= 4 * TILE_ROWS {
             let mut work = BlockWork::default();
             runs.iter().map(|run| measure_run(&mut work, run)).collect()
         } else {
@@ -90,12 +92,12 @@ impl Fit {
     }
 }
 
-/// Consecutive blocks that fit in one panel together; a larger block is a run by itself.
+/// Consecutive blocks that fit in one tile together; a larger block is a run by itself.
 fn runs(blocks: &Blocks<'_>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for block in 0..blocks.len() {
         match runs.last_mut() {
-            Some(run) if blocks.starts[block + 1] - blocks.starts[run.start] <= PANEL_ROWS => {
+            Some(run) if blocks.starts[block + 1] - blocks.starts[run.start] <= TILE_ROWS => {
                 run.end += 1;
             }
             _ => runs.push(block..block + 1),
@@ -112,8 +114,8 @@ struct BlockWork {
     costs: Vec<f64>,
     leverages: Vec<f64>,
     /// `[ZZᵀ | r]` or `[ZᵀZ | Zᵀr]`.
-    problem: Panel,
-    eigenvectors: Panel,
+    problem: RowTile,
+    eigenvectors: RowTile,
     eigen_scratch: Option<(usize, MemBuffer)>,
     spectrum: BlockSpectrum,
 }
@@ -129,23 +131,23 @@ impl BlockWork {
     ) -> Option<Vec<T>> {
         let first = blocks.starts[run.start];
         let members = &blocks.members[first..blocks.starts[run.end]];
-        let fits_one_panel = members.len() <= PANEL_ROWS;
-        if fits_one_panel {
+        let fits_one_tile = members.len() <= TILE_ROWS;
+        if fits_one_tile {
             self.load(fit, blocks, members)?;
         }
-        let (design, responses) = (fit.frame.design(), fit.frame.responses());
+        let (design, responses) = (fit.centering.design(), fit.centering.responses());
         run.map(|block| {
             let size = blocks.members(block).len();
-            let by_rows = fits_one_panel && size <= design;
+            let by_rows = fits_one_tile && size <= design;
             let order = if by_rows { size } else { design };
             self.problem.reshape(order, order + responses);
             self.problem.split_mut(0).1.fill(0.0);
             (self.spectrum.cost, self.spectrum.slack) = (0.0, 0.0);
-            if fits_one_panel {
+            if fits_one_tile {
                 let start = blocks.starts[block] - first;
                 self.add(fit, start..start + size, by_rows);
             } else {
-                for part in members.chunks(PANEL_ROWS) {
+                for part in members.chunks(TILE_ROWS) {
                     self.load(fit, blocks, part)?;
                     self.add(fit, 0..part.len(), by_rows);
                 }
@@ -159,9 +161,9 @@ impl BlockWork {
     fn load(&mut self, fit: &Fit, blocks: &Blocks<'_>, members: &[usize]) -> Option<()> {
         if members.windows(2).all(|pair| pair[1] == pair[0] + 1) {
             let rows = blocks.rows.slice(members[0]..members[0] + members.len());
-            self.rows.panel.load(&rows, &fit.frame);
+            self.rows.tile.load(&rows, &fit.centering);
         } else {
-            self.rows.panel.load(&blocks.rows.select(members).view().ok()?, &fit.frame);
+            self.rows.tile.load(&blocks.rows.select(members).view().ok()?, &fit.centering);
         }
         self.rows.subtract_fit(fit);
         self.rows.whiten(fit);
@@ -175,12 +177,12 @@ impl BlockWork {
 
     fn add(&mut self, fit: &Fit, span: Range<usize>, by_rows: bool) {
         for row in span.clone() {
-            let slack = fit.rounding.slack(self.leverages[row], self.rows.panel.root_weight(row));
+            let slack = fit.rounding.slack(self.leverages[row], self.rows.tile.root_weight(row));
             self.spectrum.cost += self.costs[row];
             self.spectrum.slack += slack * slack;
         }
         let whitened = self.rows.whitened.matrix().get(span.clone(), ..);
-        let residuals = self.rows.panel.matrix().get(span, fit.frame.design()..);
+        let residuals = self.rows.tile.matrix().get(span, fit.centering.design()..);
         let order = self.problem.rows();
         let (products, mut targets) = self.problem.matrix_mut().split_at_col_mut(order);
         if by_rows {
@@ -222,7 +224,7 @@ impl BlockWork {
 fn decompose(
     matrix: MatRef<'_, f64>,
     values: &mut [f64],
-    vectors: &mut Panel,
+    vectors: &mut RowTile,
     scratch: &mut Option<(usize, MemBuffer)>,
 ) -> Option<()> {
     let order = values.len();

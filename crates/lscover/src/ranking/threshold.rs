@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rows::check_rows;
-use crate::{Input, Level, Result, order_statistic};
+use crate::data::rows::check_rows;
+use crate::error::Input;
+use crate::ranking::order_statistic;
+use crate::{Level, Result};
 
 /// A bound on the next observation's cost, so in squared units of the response.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
-//! Copying the caller's rows into a panel. For a narrow design this takes longer than the
+//! Copying the caller's rows into a tile. For a narrow design this takes longer than the
 //! arithmetic, so row-major input is turned in registers.
 
 use ndarray::ArrayView2;
 
-use crate::vector::vectorised;
+use crate::kernels::vector::vectorised;
 
 /// Writes `source − origin` to `target`, column after column.
 pub(crate) fn copy_shifted(target: &mut [f64], source: ArrayView2<'_, f64>, origin: &[f64]) {
@@ -34,10 +34,10 @@ mod arch {
     use pulp::cast;
     use pulp::x86::V3;
 
-    use crate::panel::LINE;
-    use crate::prefetch::hint;
+    use crate::kernels::prefetch::hint;
+    use crate::kernels::tile::LINE;
 
-    /// How many numbers ahead to ask for memory. A narrow panel's product is too short to hide it.
+    /// How many numbers ahead to ask for memory. A narrow tile's product is too short to hide it.
     const AHEAD: usize = 1024;
 
     /// Copies row-major input in squares of four, and returns how many rows it has done.

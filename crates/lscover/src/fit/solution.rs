@@ -4,22 +4,24 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ShapeBuilder};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::householder::absorb_rows;
-use crate::panel::{Frame, panels, task_rows};
-use crate::rank::{Alias, Inverse};
-use crate::rounding::Rounding;
-use crate::rows::check_columns;
-use crate::vector::{all_finite, dot};
-use crate::workspace::Workspace;
-use crate::{Blocks, Error, Factor, Input, Result, Rows};
+use crate::data::rows::check_columns;
+use crate::error::Input;
+use crate::fit::QrFactor;
+use crate::fit::rank::{Alias, Inverse};
+use crate::fit::rounding::Rounding;
+use crate::fit::workspace::Workspace;
+use crate::kernels::householder::absorb_rows;
+use crate::kernels::tile::{Centering, task_rows, tiles};
+use crate::kernels::vector::{all_finite, dot};
+use crate::{Blocks, Error, Result, Rows};
 
 /// A least-squares fit. It holds none of the rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fit {
-    pub(crate) frame: Frame,
+    pub(crate) centering: Centering,
     /// `R⁻¹`, column-major. It takes a design row to one whose squared norm is the leverage.
     pub(crate) whitener: Vec<f64>,
-    /// The coefficients in the frame's coordinates, response after response.
+    /// The coefficients in the centering's coordinates, response after response.
     pub(crate) solution: Vec<f64>,
     intercepts: Array1<f64>,
     pub(crate) aliases: Vec<Alias>,
@@ -27,7 +29,7 @@ pub struct Fit {
     pub(crate) rows: usize,
 }
 
-impl Factor {
+impl QrFactor {
     /// Minimises the sum of squares plus `ridge × ‖β‖²`, the intercept excepted.
     ///
     /// Fails if there are no rows, no positive weight, or `ridge` is negative or not finite.
@@ -38,20 +40,20 @@ impl Factor {
         if !self.has_weight {
             return Err(if self.rows == 0 { Error::NoObservations } else { Error::ZeroWeights });
         }
-        let frame = &self.frame;
-        let (design, columns) = (frame.design(), frame.columns());
-        let first_feature = design - frame.features;
+        let centering = &self.centering;
+        let (design, columns) = (centering.design(), centering.columns());
+        let first_feature = design - centering.features;
         if ridge > 0.0 {
-            let mut penalty = vec![0.0; frame.features * columns];
+            let mut penalty = vec![0.0; centering.features * columns];
             for (j, row) in penalty.chunks_exact_mut(columns).enumerate() {
                 row[first_feature + j] = ridge.sqrt();
             }
             absorb_rows(&mut self.triangle, &penalty, columns);
         }
-        let inverse = Inverse::of(&mut self.triangle, frame);
+        let inverse = Inverse::of(&mut self.triangle, centering);
 
-        let mut solution = vec![0.0; design * frame.responses()];
-        let mut intercepts = Array1::zeros(frame.responses());
+        let mut solution = vec![0.0; design * centering.responses()];
+        let mut intercepts = Array1::zeros(centering.responses());
         for (response, intercept) in intercepts.iter_mut().enumerate() {
             let coefficients = &mut solution[response * design..][..design];
             for j in (0..design).rev() {
@@ -61,9 +63,10 @@ impl Factor {
                     coefficients[j] = (row[design + response] - later) / row[j];
                 }
             }
-            if frame.intercept {
-                let at_origin = dot(&coefficients[1..], &frame.origin);
-                *intercept = frame.column_origin(design + response) - at_origin + coefficients[0];
+            if centering.intercept {
+                let at_origin = dot(&coefficients[1..], &centering.origin);
+                *intercept =
+                    centering.column_origin(design + response) - at_origin + coefficients[0];
             }
         }
         let rounding = Rounding::estimate(&self, &inverse, &solution);
@@ -73,7 +76,7 @@ impl Factor {
         }
         let Inverse { matrix: whitener, aliases, .. } = inverse;
         Ok(Fit {
-            frame: self.frame,
+            centering: self.centering,
             whitener,
             solution,
             intercepts,
@@ -87,9 +90,9 @@ impl Factor {
 impl Fit {
     /// One row a regressor, one column a response. An aliased regressor has coefficient 0.
     pub fn coefficients(&self) -> ArrayView2<'_, f64> {
-        let shape = (self.frame.design(), self.frame.responses()).f();
-        let all = ArrayView2::from_shape(shape, &self.solution).expect("sized by the frame");
-        all.split_at(ndarray::Axis(0), usize::from(self.frame.intercept)).1
+        let shape = (self.centering.design(), self.centering.responses()).f();
+        let all = ArrayView2::from_shape(shape, &self.solution).expect("sized by the centering");
+        all.split_at(ndarray::Axis(0), usize::from(self.centering.intercept)).1
     }
 
     /// The intercept of each response; 0 if none was fitted.
@@ -99,25 +102,25 @@ impl Fit {
 
     /// The number of independent design columns, counting the intercept and any ridge penalty.
     pub fn rank(&self) -> usize {
-        self.frame.design() - self.aliases.len()
+        self.centering.design() - self.aliases.len()
     }
 
     /// The regressors that are combinations of the intercept and earlier regressors.
     pub fn aliased(&self) -> Vec<usize> {
-        let first_feature = usize::from(self.frame.intercept);
+        let first_feature = usize::from(self.centering.intercept);
         self.aliases.iter().filter_map(|alias| alias.column.checked_sub(first_feature)).collect()
     }
 
     /// The fitted responses at `x`, one a column. Fails on a wrong width or a non-finite value.
     pub fn predict(&self, x: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         let rows = Rows::unlabelled(x);
-        check_columns(Input::X, self.frame.features, x.ncols())?;
-        let (design, responses) = (self.frame.design(), self.frame.responses());
+        check_columns(Input::X, self.centering.features, x.ncols())?;
+        let (design, responses) = (self.centering.design(), self.centering.responses());
         let mut values = vec![0.0; rows.len() * responses];
-        self.for_each_panel(&rows, [&mut values], |work, [values]| {
+        self.for_each_tile(&rows, [&mut values], |work, [values]| {
             work.fitted(self);
             for (response, column) in work.whitened.matrix().col_iter().enumerate() {
-                let origin = self.frame.column_origin(design + response);
+                let origin = self.centering.column_origin(design + response);
                 for (row, fitted) in values.chunks_exact_mut(responses).zip(column.iter()) {
                     row[response] = origin + fitted;
                 }
@@ -133,7 +136,7 @@ impl Fit {
     pub fn costs(&self, rows: &Rows<'_>) -> Result<Vec<f64>> {
         self.check_shape(rows)?;
         let mut costs = vec![0.0; rows.len()];
-        self.for_each_panel(rows, [&mut costs], |work, [costs]| {
+        self.for_each_tile(rows, [&mut costs], |work, [costs]| {
             work.subtract_fit(self);
             work.costs(self, costs);
         });
@@ -149,10 +152,10 @@ impl Fit {
     /// Whether each row of `x` keeps the dependences among the fitted columns. One that does not,
     /// such as an unseen category, has no unique prediction.
     pub fn spans(&self, x: ArrayView2<'_, f64>) -> Result<Vec<bool>> {
-        check_columns(Input::X, self.frame.features, x.ncols())?;
+        check_columns(Input::X, self.centering.features, x.ncols())?;
         let mut inside = vec![true; x.nrows()];
         if !self.aliases.is_empty() {
-            self.for_each_panel(&Rows::unlabelled(x), [&mut inside], |work, [inside]| {
+            self.for_each_tile(&Rows::unlabelled(x), [&mut inside], |work, [inside]| {
                 work.whiten(self);
                 let mut whitened = Vec::new();
                 for (row, inside) in inside.iter_mut().enumerate() {
@@ -187,13 +190,13 @@ impl Fit {
     /// The intercept's column comes first. An entry's square is what that column adds to the row's
     /// leverage, given the earlier columns.
     pub fn whiten(&self, rows: &Rows<'_>) -> Result<Array2<f64>> {
-        check_columns(Input::X, self.frame.features, rows.x.ncols())?;
-        let shape = (rows.len(), self.frame.design());
+        check_columns(Input::X, self.centering.features, rows.x.ncols())?;
+        let shape = (rows.len(), self.centering.design());
         let mut values = vec![0.0; shape.0 * shape.1];
         if !values.is_empty() {
-            self.for_each_panel(&rows.regressors(), [&mut values], |work, [values]| {
+            self.for_each_tile(&rows.regressors(), [&mut values], |work, [values]| {
                 work.whiten(self);
-                faer::MatMut::from_row_major_slice_mut(values, work.panel.rows(), shape.1)
+                faer::MatMut::from_row_major_slice_mut(values, work.tile.rows(), shape.1)
                     .copy_from(work.whitened.matrix());
             });
         }
@@ -204,13 +207,13 @@ impl Fit {
     }
 
     pub(crate) fn check_shape(&self, rows: &Rows<'_>) -> Result<()> {
-        check_columns(Input::X, self.frame.features, rows.x.ncols())?;
-        check_columns(Input::Y, self.frame.responses(), rows.y.ncols())
+        check_columns(Input::X, self.centering.features, rows.x.ncols())?;
+        check_columns(Input::Y, self.centering.responses(), rows.y.ncols())
     }
 
-    /// Calls `visit` on each panel of `rows` with the matching part of each output, on all threads.
+    /// Calls `visit` on each tile of `rows` with the matching part of each output, on all threads.
     /// An output has the same number of values for every row.
-    pub(crate) fn for_each_panel<T: Send, const K: usize>(
+    pub(crate) fn for_each_tile<T: Send, const K: usize>(
         &self,
         rows: &Rows<'_>,
         outputs: [&mut [T]; K],
@@ -220,13 +223,13 @@ impl Fit {
         let width = outputs[0].len().checked_div(count).unwrap_or(0);
         let run = |rows: &Rows<'_>, mut outputs: [&mut [T]; K]| {
             let mut work = Workspace::default();
-            for (start, part) in panels(rows) {
-                work.panel.load(&part, &self.frame);
+            for (start, part) in tiles(rows) {
+                work.tile.load(&part, &self.centering);
                 let span = start * width..(start + part.len()) * width;
                 visit(&mut work, outputs.each_mut().map(|output| &mut output[span.clone()]));
             }
         };
-        let share = task_rows(self.frame.columns());
+        let share = task_rows(self.centering.columns());
         if count <= share {
             return run(rows, outputs);
         }

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::rounding::Rounding;
-use crate::vector::vectorised;
-use crate::{Bound, Fit, Result, Rows};
+use crate::fit::Fit;
+use crate::fit::rounding::Rounding;
+use crate::kernels::vector::vectorised;
+use crate::{Bound, Result, Rows};
 
 /// No bound's finite factor comes near this, so a cost below it cannot overflow when inflated.
 pub(crate) const MAX_COST: f64 = 1e270;
@@ -42,14 +43,14 @@ impl Fit {
         let rounding = self.rounding;
         let outputs = [&mut costs[..], &mut leverages, &mut padded];
         let overflow = std::sync::atomic::AtomicBool::new(false);
-        self.for_each_panel(rows, outputs, |work, [costs, leverages, padded]| {
+        self.for_each_tile(rows, outputs, |work, [costs, leverages, padded]| {
             work.subtract_fit(self);
             work.costs(self, costs);
             work.leverages(self, leverages);
             let in_range = vectorised(
                 #[inline(always)]
                 || {
-                    match work.panel.root_weights() {
+                    match work.tile.root_weights() {
                         [] => padded.fill(1.0),
                         roots => padded.copy_from_slice(roots),
                     }

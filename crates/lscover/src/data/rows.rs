@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView, ArrayView1, ArrayView2, Axis, Dimension, Ix1, Ix2, s};
 
-use crate::{Error, Input, Result};
+use crate::error::Input;
+use crate::{Error, Result};
 
 /// `ArrayView` with its element type spelt out, which lets the lifetime of [`Rows`] shrink.
 type View<'a, D> = ndarray::ArrayBase<ndarray::ViewRepr<&'a f64>, D, f64>;

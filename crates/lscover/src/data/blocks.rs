@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::rows::check_rows;
-use crate::{Error, Input, Result, Rows};
+use crate::data::rows::check_rows;
+use crate::error::Input;
+use crate::{Error, Result, Rows};
 
 /// Rows divided into blocks, each block one observation. Sizes may differ, and `N` counts blocks.
 #[derive(Clone, Debug)]

@@ -5,9 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Factor;
-use crate::rank::Inverse;
-use crate::vector::norm;
+use crate::fit::QrFactor;
+use crate::fit::rank::Inverse;
+use crate::kernels::vector::norm;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Rounding {
@@ -23,9 +23,9 @@ pub(crate) struct Rounding {
 
 impl Rounding {
     /// `solution` holds the coefficients in the factor's coordinates, response after response.
-    pub fn estimate(factor: &Factor, inverse: &Inverse, solution: &[f64]) -> Self {
-        let (frame, rows) = (&factor.frame, factor.rows as f64);
-        let design = frame.design();
+    pub fn estimate(factor: &QrFactor, inverse: &Inverse, solution: &[f64]) -> Self {
+        let (centering, rows) = (&factor.centering, factor.rows as f64);
+        let design = centering.design();
         let root_design = (design as f64).sqrt();
         let unit = f64::EPSILON * (16.0 + 2.0 * root_design + rows.sqrt().sqrt());
         let gram_condition = factor.gram_condition.unwrap_or(1.0);
@@ -33,12 +33,13 @@ impl Rounding {
         // Sums of absolute terms measure how much cancels in a prediction.
         let (mut shifted_terms, mut original_terms) = (0.0, 0.0);
         let mut explained = 0.0;
-        for response in 0..frame.responses() {
-            let (mut shifted, mut original) = (0.0, frame.column_origin(design + response).abs());
+        for response in 0..centering.responses() {
+            let (mut shifted, mut original) =
+                (0.0, centering.column_origin(design + response).abs());
             for (j, coefficient) in solution[response * design..][..design].iter().enumerate() {
                 shifted += inverse.norms[j] * coefficient.abs();
-                original += (frame.column_origin(j) * coefficient).abs();
-                explained += factor.triangle[j * frame.columns() + design + response].abs();
+                original += (centering.column_origin(j) * coefficient).abs();
+                explained += factor.triangle[j * centering.columns() + design + response].abs();
             }
             shifted_terms = norm(&[shifted_terms, shifted]);
             original_terms = norm(&[original_terms, original]);

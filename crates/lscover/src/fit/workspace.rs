@@ -1,67 +1,73 @@
-//! What a fit makes of one panel of rows: residuals, fitted values and whitened rows.
+//! What a fit makes of one tile of rows: residuals, fitted values and whitened rows.
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatRef, Par};
 
-use crate::Fit;
-use crate::panel::{NARROW, Panel};
-use crate::product::whitened_norms;
-use crate::vector::{add_scaled, add_squares, vectorised};
+use crate::fit::Fit;
+use crate::kernels::product::whitened_norms;
+use crate::kernels::tile::{NARROW, RowTile};
+use crate::kernels::vector::{add_scaled, add_squares, vectorised};
 
-/// A loaded panel, and room for what a fit makes of it.
+/// A loaded tile, and room for what a fit makes of it.
 #[derive(Default)]
 pub(crate) struct Workspace {
-    pub panel: Panel,
-    pub whitened: Panel,
+    pub tile: RowTile,
+    pub whitened: RowTile,
 }
 
 impl Workspace {
-    /// Turns the panel's responses into residuals.
+    /// Turns the tile's responses into residuals.
     pub fn subtract_fit(&mut self, fit: &Fit) {
-        let rows = self.panel.rows();
-        let (x, y) = self.panel.split_mut(fit.frame.design());
+        let rows = self.tile.rows();
+        let (x, y) = self.tile.split_mut(fit.centering.design());
         add_product(y, x, &fit.solution, rows, -1.0);
     }
 
     /// Leaves the fitted values, about the origin, in `whitened`.
     pub fn fitted(&mut self, fit: &Fit) {
-        let rows = self.panel.rows();
-        self.whitened.reshape(rows, fit.frame.responses());
+        let rows = self.tile.rows();
+        self.whitened.reshape(rows, fit.centering.responses());
         let (_, fitted) = self.whitened.split_mut(0);
         fitted.fill(0.0);
-        add_product(fitted, self.panel.split_mut(fit.frame.design()).0, &fit.solution, rows, 1.0);
+        add_product(
+            fitted,
+            self.tile.split_mut(fit.centering.design()).0,
+            &fit.solution,
+            rows,
+            1.0,
+        );
     }
 
     /// Leaves `X R⁻¹` in `whitened`.
     pub fn whiten(&mut self, fit: &Fit) {
-        let (rows, design) = (self.panel.rows(), fit.frame.design());
+        let (rows, design) = (self.tile.rows(), fit.centering.design());
         self.whitened.reshape(rows, design);
         if design < NARROW {
             let (_, whitened) = self.whitened.split_mut(0);
             whitened.fill(0.0);
-            return add_product(whitened, self.panel.split_mut(design).0, &fit.whitener, rows, 1.0);
+            return add_product(whitened, self.tile.split_mut(design).0, &fit.whitener, rows, 1.0);
         }
-        let x = self.panel.matrix().subcols(0, design);
+        let x = self.tile.matrix().subcols(0, design);
         let whitener = MatRef::from_column_major_slice(&fit.whitener, design, design);
         let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
         let target = self.whitened.matrix_mut();
         triangular::matmul(target, full, Accum::Replace, x, full, whitener, upper, 1.0, Par::Seq);
     }
 
-    /// Writes the cost of each of the panel's rows. Needs [`Self::subtract_fit`].
+    /// Writes the cost of each of the tile's rows. Needs [`Self::subtract_fit`].
     pub fn costs(&self, fit: &Fit, costs: &mut [f64]) {
         costs.fill(0.0);
-        let responses = fit.frame.design()..self.panel.columns();
+        let responses = fit.centering.design()..self.tile.columns();
         vectorised(
             #[inline(always)]
-            || responses.for_each(|j| add_squares(costs, self.panel.column(j))),
+            || responses.for_each(|j| add_squares(costs, self.tile.column(j))),
         );
     }
 
-    /// Writes the leverage of each of the panel's rows.
+    /// Writes the leverage of each of the tile's rows.
     pub fn leverages(&self, fit: &Fit, leverages: &mut [f64]) {
-        whitened_norms(leverages, &self.panel, &fit.whitener, fit.frame.design());
+        whitened_norms(leverages, &self.tile, &fit.whitener, fit.centering.design());
     }
 
     /// Needs [`Self::whiten`].
@@ -70,11 +76,11 @@ impl Workspace {
         target.extend((0..self.whitened.columns()).map(|j| self.whitened.column(j)[row]));
     }
 
-    /// Whether the panel's `row`, whose `x S⁻¹ xᵀ` is `reach`, lies in the span of the fitted rows.
-    pub fn is_spanned(&self, fit: &Fit, row: usize, reach: f64) -> bool {
+    /// Whether the tile's `row`, whose `x S⁻¹ xᵀ` is `new_leverage`, lies in the span of the fitted rows.
+    pub fn is_spanned(&self, fit: &Fit, row: usize, new_leverage: f64) -> bool {
         fit.aliases.is_empty() || {
-            let values: Vec<f64> = self.panel.matrix().row(row).iter().copied().collect();
-            fit.aliases.iter().all(|alias| alias.holds_for(&values, reach))
+            let values: Vec<f64> = self.tile.matrix().row(row).iter().copied().collect();
+            fit.aliases.iter().all(|alias| alias.holds_for(&values, new_leverage))
         }
     }
 }

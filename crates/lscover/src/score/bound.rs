@@ -29,7 +29,7 @@ pub enum Bound {
 /// The mirror bound is false for blocks, so it cannot be asked for:
 ///
 /// ```compile_fail
-/// let bound = lscover::BlockBound::Mirror;
+/// let bound = lscover::score::BlockBound::Mirror;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BlockBound {

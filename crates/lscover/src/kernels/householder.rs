@@ -6,35 +6,35 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, Par};
 
-use crate::panel::Panel;
-use crate::vector::{add_scaled, dot, norm, vectorised};
+use crate::kernels::tile::RowTile;
+use crate::kernels::vector::{add_scaled, dot, norm, vectorised};
 
 /// Reflections that are applied together, by matrix products.
 const GROUP: usize = 8;
 
-/// Replaces the row-major `[R | QᵀY]` by that of its own rows and the panel's. Destroys the panel.
-pub(crate) fn absorb(triangle: &mut [f64], panel: &mut Panel) {
-    let columns = panel.columns();
+/// Replaces the row-major `[R | QᵀY]` by that of its own rows and the tile's. Destroys the tile.
+pub(crate) fn absorb(triangle: &mut [f64], tile: &mut RowTile) {
+    let columns = tile.columns();
     let design = triangle.len() / columns;
     for start in (0..design).step_by(GROUP) {
         let end = design.min(start + GROUP);
         let one_by_one = if columns - end < GROUP { columns } else { end };
         let mut strengths = [0.0; GROUP];
         for j in start..end {
-            strengths[j - start] = reflect(&mut triangle[j * columns..][j..one_by_one], panel, j);
+            strengths[j - start] = reflect(&mut triangle[j * columns..][j..one_by_one], tile, j);
         }
         if one_by_one < columns {
             let rows = &mut triangle[start * columns..end * columns];
-            reflect_rest(rows, panel, start, &strengths[..end - start]);
+            reflect_rest(rows, tile, start, &strengths[..end - start]);
         }
     }
 }
 
-/// Zeroes the panel's `column` against `row[0]`, and applies that reflection to as many further
+/// Zeroes the tile's `column` against `row[0]`, and applies that reflection to as many further
 /// columns as `row` spans. Leaves the reflection's vector in the column, and returns its `τ`.
-fn reflect(row: &mut [f64], panel: &mut Panel, column: usize) -> f64 {
-    let rows = panel.rows();
-    let (done, rest) = panel.split_mut(column + 1);
+fn reflect(row: &mut [f64], tile: &mut RowTile, column: usize) -> f64 {
+    let rows = tile.rows();
+    let (done, rest) = tile.split_mut(column + 1);
     let vector = &mut done[column * rows..];
     vectorised(
         #[inline(always)]
@@ -59,13 +59,13 @@ fn reflect(row: &mut [f64], panel: &mut Panel, column: usize) -> f64 {
 }
 
 /// Applies the reflections stored from column `start` on to all the columns after them.
-fn reflect_rest(rows: &mut [f64], panel: &mut Panel, start: usize, strengths: &[f64]) {
-    let (columns, count) = (panel.columns(), strengths.len());
+fn reflect_rest(rows: &mut [f64], tile: &mut RowTile, start: usize, strengths: &[f64]) {
+    let (columns, count) = (tile.columns(), strengths.len());
     let end = start + count;
     let width = columns - start;
     // Row j: the products of vector j with the other vectors, and then with the later columns.
     let mut steps = vec![0.0; count * width];
-    let matrix = panel.matrix();
+    let matrix = tile.matrix();
     let products = MatMut::from_row_major_slice_mut(&mut steps, count, width);
     let (vectors, onward) = (matrix.subcols(start, count), matrix.subcols(start, width));
     matmul(products, Accum::Replace, vectors.transpose(), onward, 1.0, Par::Seq);
@@ -81,7 +81,7 @@ fn reflect_rest(rows: &mut [f64], panel: &mut Panel, start: usize, strengths: &[
         }
     }
     let steps = MatMut::from_row_major_slice_mut(&mut steps, count, width);
-    let (done, rest) = panel.matrix_mut().split_at_col_mut(end);
+    let (done, rest) = tile.matrix_mut().split_at_col_mut(end);
     let (vectors, steps) =
         (done.subcols_mut(start, count), steps.subcols_mut(count, width - count));
     matmul(rest, Accum::Add, vectors, steps, -1.0, Par::Seq);
@@ -110,11 +110,11 @@ pub(crate) fn absorb_row(triangle: &mut [f64], row: &mut [f64], start: usize) {
 
 /// Folds the row-major `rows` into the triangle.
 pub(crate) fn absorb_rows(triangle: &mut [f64], rows: &[f64], columns: usize) {
-    let mut panel = Panel::default();
-    for part in rows.chunks(crate::panel::PANEL_ROWS * columns) {
+    let mut tile = RowTile::default();
+    for part in rows.chunks(crate::kernels::tile::TILE_ROWS * columns) {
         let count = part.len() / columns;
-        panel.reshape(count, columns);
-        panel.matrix_mut().copy_from(faer::MatRef::from_row_major_slice(part, count, columns));
-        absorb(triangle, &mut panel);
+        tile.reshape(count, columns);
+        tile.matrix_mut().copy_from(faer::MatRef::from_row_major_slice(part, count, columns));
+        absorb(triangle, &mut tile);
     }
 }

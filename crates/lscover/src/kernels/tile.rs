@@ -4,12 +4,12 @@ use faer::{MatMut, MatRef};
 use serde::{Deserialize, Serialize};
 
 use crate::Rows;
-use crate::load::copy_shifted;
-use crate::prefetch::Upcoming;
-use crate::vector::vectorised;
+use crate::kernels::load::copy_shifted;
+use crate::kernels::prefetch::Upcoming;
+use crate::kernels::vector::vectorised;
 
-/// Rows in a panel. Not a power of two, so that its columns fall in different cache sets.
-pub(crate) const PANEL_ROWS: usize = 264;
+/// Rows in a tile. Not a power of two, so that its columns fall in different cache sets.
+pub(crate) const TILE_ROWS: usize = 264;
 
 /// Numbers in a cache line.
 pub(crate) const LINE: usize = 8;
@@ -20,7 +20,7 @@ pub(crate) const NARROW: usize = 4;
 /// Rows in one thread's share of work. It depends on the width alone, so that the order of every
 /// sum, and with it the result, is the same for any number of threads.
 pub(crate) fn task_rows(columns: usize) -> usize {
-    PANEL_ROWS * (1024 / columns.max(1)).clamp(8, 64).max(columns / 32)
+    TILE_ROWS * (1024 / columns.max(1)).clamp(8, 64).max(columns / 32)
 }
 
 /// The coordinates in which the arithmetic is done: `[1, x − origin, y − origin]`.
@@ -28,14 +28,14 @@ pub(crate) fn task_rows(columns: usize) -> usize {
 /// With an intercept the origin lies among the data, so that a large mean costs no digits. Without
 /// one the model is not invariant to shifts, and the origin is zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Frame {
+pub(crate) struct Centering {
     pub intercept: bool,
     pub features: usize,
     /// For the regressors, then the responses.
     pub origin: Vec<f64>,
 }
 
-impl Frame {
+impl Centering {
     pub fn around(rows: &Rows<'_>, intercept: bool) -> Self {
         let features = rows.x.ncols();
         let mut origin = vec![0.0; features + rows.y.ncols()];
@@ -86,7 +86,7 @@ impl Frame {
         self.design() + self.responses()
     }
 
-    /// The origin of each column of a panel.
+    /// The origin of each column of a tile.
     pub fn column_origin(&self, column: usize) -> f64 {
         column.checked_sub(usize::from(self.intercept)).map_or(0.0, |index| self.origin[index])
     }
@@ -94,7 +94,7 @@ impl Frame {
 
 /// A column-major matrix of a few rows, whose memory is used again and again.
 #[derive(Default)]
-pub(crate) struct Panel {
+pub(crate) struct RowTile {
     /// The values begin at `start`, on a cache line, so that no vector load spans two.
     memory: Vec<f64>,
     start: usize,
@@ -105,7 +105,7 @@ pub(crate) struct Panel {
     pub upcoming: Upcoming,
 }
 
-impl Panel {
+impl RowTile {
     /// Sets the shape, and leaves the values unspecified.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns) = (rows, columns);
@@ -123,17 +123,17 @@ impl Panel {
         &mut self.memory[self.start..][..self.rows * self.columns]
     }
 
-    /// Holds `rows`, which must not be empty, in the coordinates of `frame`.
-    pub fn load(&mut self, rows: &Rows<'_>, frame: &Frame) {
+    /// Holds `rows`, which must not be empty, in the coordinates of `centering`.
+    pub fn load(&mut self, rows: &Rows<'_>, centering: &Centering) {
         let count = rows.len();
-        self.reshape(count, frame.design() + rows.y.ncols());
+        self.reshape(count, centering.design() + rows.y.ncols());
         self.root_weights.clear();
         self.upcoming = Upcoming::after(rows.x);
-        let (ones, rest) = self.split_mut(usize::from(frame.intercept));
-        let (x, y) = rest.split_at_mut(count * frame.features);
+        let (ones, rest) = self.split_mut(usize::from(centering.intercept));
+        let (x, y) = rest.split_at_mut(count * centering.features);
         ones.fill(1.0);
-        copy_shifted(x, rows.x, &frame.origin[..frame.features]);
-        copy_shifted(y, rows.y, &frame.origin[frame.features..]);
+        copy_shifted(x, rows.x, &centering.origin[..centering.features]);
+        copy_shifted(y, rows.y, &centering.origin[centering.features..]);
         if let Some(weights) = rows.weights {
             self.root_weights.extend(weights.iter().map(|weight| weight.sqrt()));
             vectorised(
@@ -189,16 +189,16 @@ impl Panel {
 
 /// The two halves of `rows`, if they are more than one thread's share.
 pub(crate) fn halves<'a>(rows: &Rows<'a>, columns: usize) -> Option<(Rows<'a>, Rows<'a>)> {
-    let middle = (rows.len() / 2).next_multiple_of(PANEL_ROWS);
+    let middle = (rows.len() / 2).next_multiple_of(TILE_ROWS);
     (rows.len() > task_rows(columns))
         .then(|| (rows.slice(0..middle), rows.slice(middle..rows.len())))
 }
 
-/// The rows in panel-sized parts, each with the index of its first row.
-pub(crate) fn panels<'a>(rows: &Rows<'a>) -> impl Iterator<Item = (usize, Rows<'a>)> {
+/// The rows in tile-sized parts, each with the index of its first row.
+pub(crate) fn tiles<'a>(rows: &Rows<'a>) -> impl Iterator<Item = (usize, Rows<'a>)> {
     let (rows, count) = (*rows, rows.len());
-    (0..count).step_by(PANEL_ROWS).map(move |start| match count <= PANEL_ROWS {
+    (0..count).step_by(TILE_ROWS).map(move |start| match count <= TILE_ROWS {
         true => (start, rows),
-        false => (start, rows.slice(start..count.min(start + PANEL_ROWS))),
+        false => (start, rows.slice(start..count.min(start + TILE_ROWS))),
     })
 }

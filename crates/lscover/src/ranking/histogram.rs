@@ -11,7 +11,7 @@ const DROPPED_BITS: u32 = 42;
 /// It does not depend on the order in which values are added or histograms merged.
 ///
 /// ```
-/// let mut thresholds = lscover_table::Histogram::default();
+/// let mut thresholds = lscover::ranking::Histogram::default();
 /// [f64::INFINITY, 1.0].into_iter().for_each(|value| thresholds.add(value));
 /// assert_eq!([0.5, 0.9].map(|p| thresholds.quantile(p)), [Some(1.0), Some(f64::INFINITY)]);
 /// ```

@@ -1,25 +1,25 @@
-//! The two matrix products that take nearly all the time, on a panel where it lies.
+//! The two matrix products that take nearly all the time, on a tile where it lies.
 //!
-//! A general matrix product would pack the panel again and write out what is only summed. These
+//! A general matrix product would pack the tile again and write out what is only summed. These
 //! keep a tile of sums in registers, in the widest vectors that the processor has.
 
 use std::array::from_fn;
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::panel::Panel;
-use crate::prefetch::Upcoming;
+use crate::kernels::prefetch::Upcoming;
+use crate::kernels::tile::RowTile;
 
-/// Adds the upper triangle of `XᵀZ` to the row-major `products`. `Z` is the panel, and `X`
+/// Adds the upper triangle of `XᵀZ` to the row-major `products`. `Z` is the tile, and `X`
 /// is as many of its first columns as `products` has rows.
-pub(crate) fn add_cross_products(products: &mut [f64], panel: &Panel) {
-    let (rows, upcoming) = (panel.rows(), panel.upcoming);
-    Arch::new().dispatch(CrossProducts { products, panel: panel.values(), rows, upcoming });
+pub(crate) fn add_cross_products(products: &mut [f64], tile: &RowTile) {
+    let (rows, upcoming) = (tile.rows(), tile.upcoming);
+    Arch::new().dispatch(CrossProducts { products, tile: tile.values(), rows, upcoming });
 }
 
 struct CrossProducts<'a> {
     products: &'a mut [f64],
-    panel: &'a [f64],
+    tile: &'a [f64],
     rows: usize,
     upcoming: Upcoming,
 }
@@ -29,7 +29,7 @@ impl WithSimd for CrossProducts<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        match self.panel.len() / self.rows {
+        match self.tile.len() / self.rows {
             ..=2 => self.in_tiles::<S, 2, 2>(simd),
             _ if S::REGISTER_COUNT < 32 => self.in_tiles::<S, 3, 4>(simd),
             _ => self.in_tiles::<S, 4, 4>(simd),
@@ -40,15 +40,15 @@ impl WithSimd for CrossProducts<'_> {
 impl CrossProducts<'_> {
     #[inline(always)]
     fn in_tiles<S: Simd, const A: usize, const B: usize>(self, simd: S) {
-        let Self { products, panel, rows, mut upcoming } = self;
-        let columns = panel.len() / rows;
+        let Self { products, tile, rows, mut upcoming } = self;
+        let columns = tile.len() / rows;
         let design = products.len() / columns;
         let pace = upcoming.pace(design * (2 * columns - design + A) / (2 * A * B));
         for i in (0..design).step_by(A) {
-            let left: [_; A] = tile_columns::<S, A>(panel, rows, i);
+            let left: [_; A] = tile_columns::<S, A>(tile, rows, i);
             for j in (i..columns).step_by(B) {
                 upcoming.fetch(pace);
-                let right: [_; B] = tile_columns::<S, B>(panel, rows, j);
+                let right: [_; B] = tile_columns::<S, B>(tile, rows, j);
                 let mut sums = [[simd.splat_f64s(0.0); B]; A];
                 for step in 0..rows / S::F64_LANES {
                     add_outer(
@@ -80,13 +80,13 @@ impl CrossProducts<'_> {
 /// `N` columns from `first` on, as vectors and a rest. Past the end the last column is repeated.
 #[inline(always)]
 fn tile_columns<S: Simd, const N: usize>(
-    panel: &[f64],
+    tile: &[f64],
     rows: usize,
     first: usize,
 ) -> [(&[S::f64s], &[f64]); N] {
     let mut columns = [(&[][..], &[][..]); N];
     for (j, column) in columns.iter_mut().enumerate() {
-        *column = S::as_simd_f64s(&panel[((first + j) * rows).min(panel.len() - rows)..][..rows]);
+        *column = S::as_simd_f64s(&tile[((first + j) * rows).min(tile.len() - rows)..][..rows]);
     }
     columns
 }
@@ -115,10 +115,10 @@ fn add_outer<S: Simd, const A: usize, const B: usize>(
 }
 
 /// Writes the squared norm of each row of `X W` to `norms`. `X` is the first `design` columns of
-/// the panel, and `W` is the column-major upper triangle `whitener`.
-pub(crate) fn whitened_norms(norms: &mut [f64], panel: &Panel, whitener: &[f64], design: usize) {
-    let (panel, upcoming) = (panel.values(), panel.upcoming);
-    Arch::new().dispatch(WhitenedNorms { norms, panel, whitener, design, upcoming });
+/// the tile, and `W` is the column-major upper triangle `whitener`.
+pub(crate) fn whitened_norms(norms: &mut [f64], tile: &RowTile, whitener: &[f64], design: usize) {
+    let (tile, upcoming) = (tile.values(), tile.upcoming);
+    Arch::new().dispatch(WhitenedNorms { norms, tile, whitener, design, upcoming });
 }
 
 /// Columns of the product that are summed together.
@@ -126,7 +126,7 @@ const TILE: usize = 4;
 
 struct WhitenedNorms<'a> {
     norms: &'a mut [f64],
-    panel: &'a [f64],
+    tile: &'a [f64],
     whitener: &'a [f64],
     design: usize,
     upcoming: Upcoming,
@@ -137,7 +137,7 @@ impl WithSimd for WhitenedNorms<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        /// A panel's rows are a whole number of this many vectors, of any width.
+        /// A tile's rows are a whole number of this many vectors, of any width.
         const VECTORS: usize = 3;
         let (rows, lanes) = (self.norms.len(), S::F64_LANES);
         let whole = rows - rows % (VECTORS * lanes);
@@ -186,7 +186,7 @@ impl WhitenedNorms<'_> {
         let mut sums = [[simd.splat_f64s(0.0); A]; B];
         let mut start = row;
         for k in 0..depth {
-            let values = &self.panel[start..start + count];
+            let values = &self.tile[start..start + count];
             let vectors = match A {
                 1 => [simd.partial_load_f64s(values); A],
                 _ => from_fn(|a| S::as_simd_f64s(values).0[a]),
@@ -242,13 +242,13 @@ mod tests {
     fn both_products_match_the_plain_ones_at_every_edge() {
         for (rows, design) in (1..60).flat_map(|rows| (0..14).map(move |design| (rows, design))) {
             let values = whole_numbers(rows, design + 1 + rows % 3);
-            let (x, panel) =
+            let (x, tile) =
                 (values.slice(s![.., ..design]), values.as_slice_memory_order().unwrap());
             let upcoming = Upcoming::default();
             let expected: Vec<f64> = upper(x.t().dot(&values)).into_iter().collect();
             let mut products = vec![0.0; expected.len()];
             on_each_width!(
-                CrossProducts { products: &mut products, panel, rows, upcoming },
+                CrossProducts { products: &mut products, tile, rows, upcoming },
                 assert_eq!(std::mem::replace(&mut products, vec![0.0; expected.len()]), expected)
             );
 
@@ -257,7 +257,7 @@ mod tests {
             let expected = x.dot(&triangle).pow2().sum_axis(ndarray::Axis(1)).to_vec();
             let mut norms = vec![-1.0; rows];
             on_each_width!(
-                WhitenedNorms { norms: &mut norms, panel, whitener: &whitener, design, upcoming },
+                WhitenedNorms { norms: &mut norms, tile, whitener: &whitener, design, upcoming },
                 assert_eq!(std::mem::replace(&mut norms, vec![-1.0; rows]), expected)
             );
         }

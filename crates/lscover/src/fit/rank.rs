@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::householder::absorb_row;
-use crate::panel::Frame;
-use crate::vector::{add_scaled, dot, norm, vectorised};
+use crate::kernels::householder::absorb_row;
+use crate::kernels::tile::Centering;
+use crate::kernels::vector::{add_scaled, dot, norm, vectorised};
 
 /// Noise in the data, relative to a column's norm: enough for values saved with 15 digits.
 const DATA_NOISE: f64 = 16.0 * f64::EPSILON;
@@ -34,15 +34,15 @@ pub(crate) struct Inverse {
 impl Inverse {
     /// Works through the columns in order, so that of several dependent ones the last is the
     /// alias. Folds each alias's row of `[R | QᵀY]` into the later rows.
-    pub fn of(triangle: &mut [f64], frame: &Frame) -> Self {
-        let (design, columns) = (frame.design(), frame.columns());
+    pub fn of(triangle: &mut [f64], centering: &Centering) -> Self {
+        let (design, columns) = (centering.design(), centering.columns());
         let mut matrix = vec![0.0; design * design];
         let mut aliases = Vec::new();
         let mut norms = vec![0.0; design];
         let mut scratch = vec![0.0; 3 * design];
         let (noises, scratch) = scratch.split_at_mut(design);
         let (entries, inflations) = scratch.split_at_mut(design);
-        let root_weight = if frame.intercept { triangle[0].abs() } else { 0.0 };
+        let root_weight = if centering.intercept { triangle[0].abs() } else { 0.0 };
         vectorised(
             #[inline(always)]
             || {
@@ -52,7 +52,7 @@ impl Inverse {
                     }
                     norms[j] = norm(&entries[..=j]);
                     noises[j] = FACTOR_NOISE * norms[j]
-                        + DATA_NOISE * root_weight * frame.column_origin(j).abs();
+                        + DATA_NOISE * root_weight * centering.column_origin(j).abs();
 
                     // At unit norm, since a ratio of two columns' units could overflow.
                     let unit = if norms[j] >= f64::MIN_POSITIVE { norms[j] } else { 1.0 };
@@ -91,9 +91,9 @@ impl Inverse {
 }
 
 impl Alias {
-    /// Whether a new design row, whose `x S⁻¹ xᵀ` is `reach`, keeps this dependence.
-    pub fn holds_for(&self, row: &[f64], reach: f64) -> bool {
+    /// Whether a new design row, whose `x S⁻¹ xᵀ` is `new_leverage`, keeps this dependence.
+    pub fn holds_for(&self, row: &[f64], new_leverage: f64) -> bool {
         let gap = row[self.column] - dot(&self.combination, row);
-        gap.abs() <= self.noise * (1.0 + reach.sqrt())
+        gap.abs() <= self.noise * (1.0 + new_leverage.sqrt())
     }
 }

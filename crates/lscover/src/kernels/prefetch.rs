@@ -1,9 +1,9 @@
-//! Asking for the next panel's memory a little at a time, while this panel is multiplied.
+//! Asking for the next tile's memory a little at a time, while this tile is multiplied.
 //! Otherwise waiting for memory and computing take turns, and each takes about as long.
 
 use ndarray::ArrayView2;
 
-use crate::panel::{LINE, PANEL_ROWS};
+use crate::kernels::tile::{LINE, TILE_ROWS};
 
 /// The addresses of the rows after some rows: `runs` stretches of `length` cache lines each.
 /// They are only hints to the processor, and need not exist.
@@ -22,7 +22,7 @@ impl Upcoming {
         let (rows, columns) = x.dim();
         let (down, across) = (x.strides()[0] as usize, x.strides()[1] as usize);
         let (stride, numbers, runs) = match (down, across) {
-            _ if rows < PANEL_ROWS || columns == 0 => return Self::default(),
+            _ if rows < TILE_ROWS || columns == 0 => return Self::default(),
             (1, _) => (across, rows, columns),
             (_, 1) if down <= columns + LINE => (0, rows * down, 1),
             (_, 1) => (down, columns, rows),

@@ -1,0 +1,1 @@
+//! What a pilot share of the rows chooses: features, penalty, response map and spread.

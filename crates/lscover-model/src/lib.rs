@@ -1,0 +1,1 @@
+//! Typed columns to guaranteed intervals: formulas, designs, checks and saved models.

@@ -1,0 +1,11 @@
+//! Least squares: batches of rows to a factor, and the factor to a fit.
+
+pub(crate) mod factor;
+pub(crate) mod gram;
+pub(crate) mod rank;
+pub(crate) mod rounding;
+pub(crate) mod solution;
+pub(crate) mod workspace;
+
+pub use factor::{MAX_COLUMNS, QrFactor};
+pub use solution::Fit;

@@ -1,0 +1,8 @@
+//! Each fitted observation's cost, its leverage, and the cost as a bound inflates it.
+
+pub(crate) mod block_spectrum;
+pub(crate) mod bound;
+pub(crate) mod spectrum;
+
+pub use bound::BlockBound;
+pub use spectrum::{Scores, Spectra};
