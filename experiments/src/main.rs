@@ -32,7 +32,7 @@ const BELOW_GUARANTEE: u8 = 3;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    lscover_table::run_command(|| -> Result<ExitCode> {
+    lscover_output::run_command(|| -> Result<ExitCode> {
         rayon::ThreadPoolBuilder::new()
             .num_threads(arguments.threads.map_or(0, usize::from))
             .build_global()?;

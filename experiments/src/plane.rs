@@ -8,9 +8,9 @@ use lscover::ranking::order_statistic;
 use lscover::set::PlaneSet;
 use lscover::{Bound, Level, Rows};
 use lscover_baselines::{Bandwidth, KernelSet, Region};
-use lscover_table::{
-    CsvText, Dataset, OutputFile, ReadOptions, Request, check_outputs, significant,
-};
+use lscover_columns::text::significant;
+use lscover_output::{OutputFile, check_outputs};
+use lscover_table::{CsvText, Dataset, ReadOptions, Request};
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 
 use crate::arguments::SetsArguments;

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use lscover_table::{CsvText, OutputFile, check_outputs};
+use lscover_output::{OutputFile, check_outputs};
+use lscover_table::CsvText;
 
 use crate::arguments::FitArguments;
 use crate::model::{Fitted, Scored};

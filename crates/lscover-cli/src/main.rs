@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    lscover_table::run_command(|| -> anyhow::Result<ExitCode> {
+    lscover_output::run_command(|| -> anyhow::Result<ExitCode> {
         match command {
             Command::Fit(arguments) => fit::run(&arguments)?,
             Command::Predict(arguments) => predict::run(&arguments)?,

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use lscover::interval::{IntervalTest, Intervals, Studentised, WholeLine};
 use lscover::ranking::Ranking;
-use lscover_table::{CsvText, NewBatch, NewData, OutputFile, ReadOptions, check_outputs};
+use lscover_output::{OutputFile, check_outputs};
+use lscover_table::{CsvText, NewBatch, NewData, ReadOptions};
 
 use crate::arguments::PredictArguments;
 use crate::model::{Fitted, visit};

@@ -1,7 +1,7 @@
 //! The result of `fit`, for people.
 
 use lscover::Threshold;
-use lscover_table::{printable, significant};
+use lscover_columns::text::{printable, significant};
 
 use crate::model::Fitted;
 

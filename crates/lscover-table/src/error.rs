@@ -96,12 +96,6 @@ pub enum Problem {
     TooManyLevels(String),
     #[error("has more than {} million numbers (rows × columns), the limit for a grouped file", MAX_GROUPED_CELLS / 1_000_000)]
     TooLargeToGroup,
-    #[error("is an input, and will not be overwritten; choose another name")]
-    OutputIsInput,
-    #[error("cannot be an output; name a file")]
-    OutputIsDash,
-    #[error("is named for two outputs")]
-    OutputTwice,
 }
 
 impl Problem {

@@ -16,9 +16,7 @@ mod format;
 mod layout;
 mod names;
 mod new_data;
-mod output;
 mod parquet;
-mod process;
 mod profile;
 mod records;
 mod source;
@@ -31,11 +29,9 @@ pub use cell::Decimal;
 pub use dataset::Dataset;
 pub use design::{Batch, Term};
 pub use error::{Error, Problem, Result};
-pub use format::{CsvText, printable, significant};
+pub use format::CsvText;
 pub use layout::{LeftOut, LetterCase, Request};
 pub use new_data::{NewBatch, NewData, Obstacle};
-pub use output::{OutputFile, check_outputs};
-pub use process::run_command;
 pub use source::{Progress, ReadOptions};
 
 /// The most columns that a file may have.

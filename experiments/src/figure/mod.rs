@@ -8,8 +8,8 @@ mod study;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use lscover_output::OutputFile;
 use lscover_plot::{Figure, ImageFormat};
-use lscover_table::OutputFile;
 pub use plan::{Measure, Plan};
 pub use plane::PLANE_FIGURES;
 use rayon::prelude::*;

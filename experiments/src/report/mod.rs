@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use lscover::Level;
-use lscover_table::{CsvText, OutputFile, check_outputs, significant};
+use lscover_columns::text::significant;
+use lscover_output::{OutputFile, check_outputs};
+use lscover_table::CsvText;
 use tables::Row;
 pub use tables::{add_replicate, replicates_header};
 pub use verdict::Verdict;

@@ -1,7 +1,8 @@
 //! The rows of each CSV of results. docs/experiments.md describes the columns.
 
 use lscover::Level;
-use lscover_table::{CsvText, significant};
+use lscover_columns::text::significant;
+use lscover_table::CsvText;
 
 use crate::figure::Measure;
 use crate::method::Variant;

@@ -36,7 +36,7 @@ pub fn falls_short(shares: &Shares, claim: f64, judged: usize) -> bool {
 impl Verdict {
     /// Prints the verdict, and returns whether it is a pass.
     pub fn announce(&self, name: &str) -> Result<bool> {
-        let (mut out, name) = (std::io::stdout(), lscover_table::printable(name));
+        let (mut out, name) = (std::io::stdout(), lscover_columns::text::printable(name));
         let (judged, failed) = (self.judged, self.failures.len());
         let rate = format!("false-alarm rate {FALSE_ALARM_RATE} over the study");
         match (judged, failed) {
@@ -51,7 +51,7 @@ impl Verdict {
             )?,
         }
         for failure in &self.failures {
-            writeln!(out, "  {}", lscover_table::printable(failure))?;
+            writeln!(out, "  {}", lscover_columns::text::printable(failure))?;
         }
         Ok(failed == 0)
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use lscover_table::OutputFile;
+use lscover_output::OutputFile;
 use serde::{Deserialize, Serialize};
 
 use super::Tallies;

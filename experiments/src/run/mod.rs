@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 pub use checkpoint::{Shard, Store};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lscover_table::{CsvText, OutputFile};
+use lscover_output::OutputFile;
+use lscover_table::CsvText;
 pub use tally::{Shares, Tallies, Tally};
 
 use crate::report::{self, Verdict};
@@ -59,7 +60,7 @@ pub fn simulate(study: &Study, out: &Path, shard: Shard) -> Result<()> {
     let progress =
         ProgressBar::new(efforts.iter().sum::<u64>().saturating_mul(span.end - span.start))
             .with_style(ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")?)
-            .with_message(lscover_table::printable(&study.name))
+            .with_message(lscover_columns::text::printable(&study.name))
             .with_finish(ProgressFinish::AndClear);
 
     for (index, (cell, effort)) in cells.iter().zip(efforts).enumerate() {
