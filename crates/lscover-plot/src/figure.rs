@@ -12,13 +12,23 @@ pub struct Figure {
     pub columns: usize,
     /// A panel's height over its width.
     pub aspect: f64,
+    /// The whole figure's width, in points.
+    pub width: f64,
+    /// The size of its type, in points. Lines and markers scale with it.
+    pub font_size: f64,
 }
 
 impl Figure {
+    /// The text width of a journal page, in points.
+    pub const WIDTH: f64 = 480.0;
+    /// A type size that suits it.
+    pub const FONT_SIZE: f64 = 7.5;
+
     /// Lays the panels out in up to three columns.
     pub fn new(panels: Vec<Panel>) -> Self {
         let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
-        Self { panels, columns, aspect: if columns == 1 { 0.55 } else { 0.85 } }
+        let aspect = if columns == 1 { 0.55 } else { 0.85 };
+        Self { panels, columns, aspect, width: Self::WIDTH, font_size: Self::FONT_SIZE }
     }
 }
 
@@ -32,6 +42,8 @@ pub struct Panel {
     /// The vertical axis.
     pub y: Axis,
     pub(crate) marks: Vec<Mark>,
+    /// Points of other panels that the axes must also cover.
+    shared: Vec<Point>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,12 +56,23 @@ pub(crate) struct Mark {
 impl Panel {
     /// An empty panel.
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, marks: Vec::new() }
+        Self { title: title.into(), x, y, marks: Vec::new(), shared: Vec::new() }
     }
 
     /// Draws a shape above the earlier ones. Its label goes in the legend, unless empty.
     pub fn add(&mut self, shape: Shape, style: Style, label: impl Into<String>) {
         self.marks.push(Mark { shape, style, label: label.into() });
+    }
+
+    /// Gives the panels the same ranges, so that they can be compared by eye.
+    pub fn share_axes(panels: &mut [Self]) {
+        let all: Vec<Point> = panels.iter().flat_map(Self::extent).collect();
+        panels.iter_mut().for_each(|panel| panel.shared.clone_from(&all));
+    }
+
+    pub(crate) fn extent(&self) -> Vec<Point> {
+        let own = self.marks.iter().flat_map(|mark| mark.shape.extent());
+        own.chain(self.shared.iter().copied()).collect()
     }
 }
 
@@ -84,6 +107,10 @@ impl Axis {
 pub enum Shape {
     /// A solid line.
     Line(Vec<Point>),
+    /// A line in the style's own dash, with its marker at each point, or at some if there are many.
+    Curve(Vec<Point>),
+    /// Small words, each just above its point.
+    Notes(Vec<(Point, String)>),
     /// A dashed line.
     Dashed(Vec<Point>),
     /// Small dots, for data.
@@ -99,6 +126,7 @@ pub enum Shape {
     /// A dashed line across the panel at this `y`.
     Horizontal(f64),
     /// A shaded and outlined set, given on a grid that covers the panel, whose axes need ranges.
+    /// It is left open where it meets the frame.
     Region {
         /// Whether the centre of each cell is in the set, row by row from the bottom.
         inside: Vec<bool>,
@@ -107,7 +135,7 @@ pub enum Shape {
     },
 }
 
-/// A colour and a marker.
+/// A colour, a marker and a dash. The first 45 differ in the last two, and so in grey.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style(pub(crate) Option<usize>);
 
@@ -129,6 +157,7 @@ impl Shape {
     pub(crate) fn extent(&self) -> Vec<Point> {
         match self {
             Self::Line(points)
+            | Self::Curve(points)
             | Self::Dashed(points)
             | Self::Dots(points)
             | Self::Markers(points) => points.clone(),
@@ -138,7 +167,7 @@ impl Shape {
             Self::Segments(segments) => segments.concat(),
             Self::Vertical(x) => vec![(*x, f64::NAN)],
             Self::Horizontal(y) => vec![(f64::NAN, *y)],
-            Self::Region { .. } => Vec::new(),
+            Self::Notes(_) | Self::Region { .. } => Vec::new(),
         }
     }
 }

@@ -1,7 +1,7 @@
-//! One look for every figure, as SVG and PNG.
+//! One look for every figure, as SVG, PNG and PDF.
 //!
 //! A [`Figure`] is plain data. The colours are Okabe and Ito's, which colour-blind readers can tell
-//! apart, and each has its own marker. The legend sits below the panels, clear of the data. Points
+//! apart, and each has its own marker and dash. The legend sits below the panels, clear of the data. Points
 //! that are not finite are left out.
 //!
 //! ```
@@ -13,10 +13,15 @@
 //! # Ok::<(), lscover_plot::Error>(())
 //! ```
 
+mod error;
 mod figure;
+mod image;
+mod layout;
 mod marks;
-mod render;
+mod pdf;
 mod scale;
+mod text;
 
+pub use error::Error;
 pub use figure::{Axis, Figure, Panel, Point, Shape, Style};
-pub use render::{Error, ImageFormat};
+pub use image::ImageFormat;

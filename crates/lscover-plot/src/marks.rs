@@ -3,15 +3,21 @@
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::render::{Error, UNIT};
+use crate::error::Error;
+use crate::figure::{Point, Shape, Style};
 use crate::scale::Scale;
-use crate::{Point, Shape, Style};
+use crate::text::{CHARACTER, INK, TEXT, UNIT, fitted, font, units};
 
 pub(crate) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(crate) type Pixel = (i32, i32);
 
-pub(crate) const INK: RGBColor = RGBColor(40, 40, 40);
+/// The lengths of a dash and of the gap after it, in points. The first series is solid.
+const DASHES: [Option<(f64, f64)>; 5] =
+    [None, Some((4.5, 1.8)), Some((1.2, 1.4)), Some((8.0, 2.0)), Some((2.6, 2.6))];
+/// A curve with more points than this has markers at only some.
+const MOST_MARKERS: usize = 12;
 /// Okabe and Ito's colours without the yellow, which is faint on white, and two of Tol's.
 const PALETTE: [RGBColor; Style::COLOURS] = [
     RGBColor(0, 114, 178),
@@ -55,6 +61,41 @@ impl Pen<'_, '_> {
                     canvas.draw(&PathElement::new(pixels(run), stroke(1.2)))?;
                 }
             }
+            Shape::Curve(points) => {
+                let index = style.0.unwrap_or(0);
+                for run in points.split(|point| !shows(point)).filter(|run| run.len() > 1) {
+                    match DASHES[index % DASHES.len()] {
+                        None => canvas.draw(&PathElement::new(pixels(run), stroke(1.0)))?,
+                        Some((on, off)) => canvas.draw(&DashedPathElement::new(
+                            pixels(run),
+                            on * UNIT,
+                            off * UNIT,
+                            stroke(1.0),
+                        ))?,
+                    }
+                }
+                // Each series starts at a different point, so that their markers seldom overlap.
+                let step = if points.len() > MOST_MARKERS { points.len() / 5 } else { 1 };
+                let marked = points.iter().skip(3 * index % step).step_by(step).copied();
+                self.draw(&Shape::Markers(marked.collect()), style)?;
+            }
+            Shape::Notes(notes) => {
+                let middle = (self.to_pixel)((self.x.low, self.y.low))
+                    .0
+                    .midpoint((self.to_pixel)((self.x.high, self.y.low)).0);
+                for (point, words) in notes.iter().filter(|(point, _)| within(point)) {
+                    let (x, y) = (self.to_pixel)(*point);
+                    // The words run toward the middle, and so stay within the panel.
+                    let (side, shift) =
+                        if x < middle { (HPos::Left, 2.5) } else { (HPos::Right, -2.5) };
+                    let style = font(TEXT - 1.5).pos(Pos::new(side, VPos::Bottom));
+                    canvas.draw_text(
+                        &fitted(words, 20.0 * CHARACTER),
+                        &style,
+                        (x + units(shift), y - units(1.5)),
+                    )?;
+                }
+            }
             Shape::Dashed(points) => {
                 for run in points.split(|point| !shows(point)).filter(|run| run.len() > 1) {
                     canvas.draw(&DashedPathElement::new(
@@ -77,10 +118,12 @@ impl Pen<'_, '_> {
             }
             Shape::Markers(points) => {
                 for &point in points.iter().filter(|point| within(point)) {
-                    canvas.draw(&Polygon::new(
-                        marker((self.to_pixel)(point), style),
-                        colour.filled(),
-                    ))?;
+                    let (centre, form) = ((self.to_pixel)(point), style.0.unwrap_or(0) % 9);
+                    canvas.draw(&Polygon::new(marker(centre, form % 5, 1.0), colour.filled()))?;
+                    if form >= 5 {
+                        canvas
+                            .draw(&Polygon::new(marker(centre, form % 5, 0.6), WHITE.filled()))?;
+                    }
                 }
             }
             Shape::Band(rows) => {
@@ -99,7 +142,7 @@ impl Pen<'_, '_> {
                 for ends in
                     segments.iter().filter(|[from, to]| shows(from) && !(to.0 + to.1).is_nan())
                 {
-                    canvas.draw(&PathElement::new(pixels(ends), stroke(0.9)))?;
+                    canvas.draw(&PathElement::new(pixels(ends), stroke(0.6)))?;
                 }
             }
             Shape::Vertical(x) => {
@@ -117,8 +160,21 @@ impl Pen<'_, '_> {
                         .copied()
                         .collect();
                     canvas.draw(&Polygon::new(pixels(&joined), colour.mix(0.22).filled()))?;
-                    for ring in &rings {
-                        canvas.draw(&PathElement::new(pixels(ring), stroke(0.8)))?;
+                    let cells = [*columns, inside.len() / columns];
+                    let is_on_frame = |&(x, y): &Point| {
+                        [(x, self.x, cells[0]), (y, self.y, cells[1])].iter().any(
+                            |&(at, scale, cells)| {
+                                let cell = (scale.high - scale.low) / cells as f64;
+                                at < scale.low + cell || at > scale.high - cell
+                            },
+                        )
+                    };
+                    for run in rings
+                        .iter()
+                        .flat_map(|ring| ring.split(is_on_frame))
+                        .filter(|run| run.len() > 1)
+                    {
+                        canvas.draw(&PathElement::new(pixels(run), stroke(0.8)))?;
                     }
                 }
             }
@@ -153,9 +209,10 @@ impl Pen<'_, '_> {
 }
 
 /// A regular polygon: in turn a disc, a square, a triangle, a diamond and an upturned triangle.
-fn marker(centre: Pixel, style: Style) -> Vec<Pixel> {
+fn marker(centre: Pixel, form: usize, scale: f64) -> Vec<Pixel> {
     let forms = [(16, 0.0, 2.3), (4, 0.5, 2.9), (3, 0.0, 3.1), (4, 0.0, 2.9), (3, 0.5, 3.1)];
-    let (corners, turn, radius): (i32, f64, f64) = forms[style.0.unwrap_or(0) % forms.len()];
+    let (corners, turn, radius): (i32, f64, f64) = forms[form];
+    let radius = scale * radius;
     let corner = |index: i32| {
         let angle = std::f64::consts::TAU * (f64::from(index) + turn) / f64::from(corners);
         (
@@ -168,12 +225,15 @@ fn marker(centre: Pixel, style: Style) -> Vec<Pixel> {
 
 /// The shape in small, within the unit square, for the legend.
 pub(crate) fn swatch(shape: &Shape) -> Shape {
-    let across = vec![(0.0, 0.5), (1.0, 0.5)];
+    let (across, middle) = (vec![(0.0, 0.5), (1.0, 0.5)], vec![(0.5, 0.5)]);
     match shape {
         Shape::Line(_) | Shape::Segments(_) => Shape::Line(across),
+        // Its ends lie just outside, so that only the middle has a marker.
+        Shape::Curve(_) => Shape::Curve(vec![(-0.01, 0.5), (0.5, 0.5), (1.01, 0.5)]),
         Shape::Dashed(_) | Shape::Vertical(_) | Shape::Horizontal(_) => Shape::Dashed(across),
-        Shape::Dots(_) => Shape::Dots(vec![(0.5, 0.5)]),
-        Shape::Markers(_) => Shape::Markers(vec![(0.5, 0.5)]),
+        Shape::Dots(_) => Shape::Dots(middle),
+        Shape::Markers(_) => Shape::Markers(middle),
+        Shape::Notes(_) => Shape::Notes(Vec::new()),
         Shape::Band(_) => Shape::Band(vec![(0.0, 0.0, 1.0), (1.0, 0.0, 1.0)]),
         Shape::Region { .. } => Shape::Region { inside: vec![true; 900], columns: 30 },
     }

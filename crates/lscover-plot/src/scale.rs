@@ -5,7 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
-use crate::Axis;
+use crate::figure::Axis;
 
 /// Values beyond this are drawn as infinite, so that no range overflows.
 const HUGE: f64 = 1e290;
