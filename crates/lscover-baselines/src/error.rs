@@ -14,6 +14,9 @@ pub enum Error {
     /// There are too few points or observations to start.
     #[error("expected at least {needed} observations, found {found}")]
     TooFew { needed: usize, found: usize },
+    /// The input passes a stated limit.
+    #[error("expected at most {most} {what}, found {found}")]
+    TooMany { what: &'static str, most: usize, found: usize },
     /// The points have no coordinates.
     #[error("expected points with at least one coordinate, found none")]
     NoCoordinates,

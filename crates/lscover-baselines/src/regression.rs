@@ -4,7 +4,7 @@ use lscover::fit::Fit;
 use lscover::ranking::order_statistic;
 use lscover::{Blocks, Level, Model, Rows};
 use ndarray::Array1;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::{Error, Result};
 
@@ -91,14 +91,32 @@ pub fn gaussian_intervals(
 ) -> Result<Vec<(f64, f64)>> {
     let freedom = rows.len().saturating_sub(fit.rank()) as f64;
     let deviation = (residuals(fit, rows)?.pow2().sum() / freedom).sqrt();
-    let quantile =
-        StudentsT::new(0.0, 1.0, freedom).map(|t| t.inverse_cdf(level.value().midpoint(1.0)));
+    let quantile = student_quantile(level.value().midpoint(1.0), freedom);
     around_predictions(fit, new, |whitened| {
         quantile.map_or(WHOLE_LINE, |quantile| {
             let half_width = quantile * deviation * (1.0 + whitened.dot(&whitened)).sqrt();
             (-half_width, half_width)
         })
     })
+}
+
+/// A quantile of Student's t; `None` with no degrees of freedom.
+fn student_quantile(probability: f64, freedom: f64) -> Option<f64> {
+    if freedom < 500.0 {
+        return Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(probability));
+    }
+    // statrs' iteration stops short at many degrees of freedom, just where the expansion in their
+    // inverse is good to ten digits (Abramowitz and Stegun, 26.7.5).
+    let z = Normal::standard().inverse_cdf(probability);
+    let s = z * z;
+    let terms = [
+        1.0,
+        (s + 1.0) / 4.0,
+        ((5.0 * s + 16.0) * s + 3.0) / 96.0,
+        (((3.0 * s + 19.0) * s + 17.0) * s - 15.0) / 384.0,
+        ((((79.0 * s + 776.0) * s + 1482.0) * s - 1920.0) * s - 945.0) / 92160.0,
+    ];
+    Some(z * terms.iter().rev().fold(0.0, |rest, term| term + rest / freedom))
 }
 
 /// The weighted residuals of the one response.
@@ -128,4 +146,25 @@ fn around_predictions(
         (centre + below / root_weight, centre + above / root_weight)
     };
     Ok((0..new.len()).map(interval).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn student_quantiles_are_scipy_s_at_any_degrees_of_freedom() {
+        let cases = [
+            (1.0, [0.15838444032453658, 6.313751514675037, 63661.977231105084]),
+            (30.0, [0.1267296131320737, 1.697260886593957, 5.299451342151471]),
+            (499.0, [0.12572531464151349, 1.6479129840597124, 4.462978205229218]),
+            (500.0, [0.125725186671953, 1.6479068539295105, 4.462885766227959]),
+            (1e7, [0.12566135004621512, 1.6448537793284017, 4.417175678531211]),
+            (1e9, [0.12566134688698552, 1.6448536284752415, 4.417173436118231]),
+        ];
+        for (freedom, quantiles) in cases {
+            for (probability, expected) in [0.55, 0.95, 0.999995].into_iter().zip(quantiles) {
+                let found = super::student_quantile(probability, freedom).unwrap();
+                assert!((found / expected - 1.0).abs() < 1e-9, "{freedom}: {found}, {expected}");
+            }
+        }
+    }
 }

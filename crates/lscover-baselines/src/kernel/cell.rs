@@ -1,6 +1,7 @@
 //! Boxes in whitened coordinates, which the searches over a set cut in halves.
 
-use super::KernelSet;
+use super::density::FAINTEST;
+use super::set::KernelSet;
 use super::tree::{Probe, widest};
 
 #[derive(Clone, Debug)]
@@ -10,11 +11,15 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    /// A box around the outer set, which must not be the whole space.
+    /// A box around every region that is not the whole space.
     pub fn around(set: &KernelSet) -> Self {
-        let reach = set.kernel.fades_at(0.5 * set.floor / set.tree.len() as f64).sqrt();
+        let reach = set
+            .density
+            .kernel
+            .fades_at(0.5 * set.floor.max(FAINTEST) / set.density.tree.len() as f64)
+            .sqrt();
         let axis = |&(low, high): &(f64, f64)| (low.midpoint(high), (high - low) / 2.0 + reach);
-        let (centre, half_widths) = set.tree.extents().iter().map(axis).unzip();
+        let (centre, half_widths) = set.density.tree.extents().iter().map(axis).unzip();
         Self { centre, half_widths }
     }
 

@@ -6,8 +6,10 @@ use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::density::FAINTEST;
+use super::set::{KernelSet, Region};
+use super::shape::Kernel;
 use super::tree::Probe;
-use super::{FAINTEST, Kernel, KernelSet, Region};
 
 /// Trial draws, which choose the noise and are then set aside.
 pub(super) const PILOT: usize = 128;
@@ -26,12 +28,19 @@ impl<'a> Proposal<'a> {
     /// With the widest noise at which two in five trial draws land in the region. Draws lie on a thin
     /// shell, and a wider one would miss the region altogether.
     pub fn fitted_to(set: &'a KernelSet, region: Region) -> Self {
-        let reach = set.kernel.fades_at(0.5 * set.floor.max(FAINTEST) / set.tree.len() as f64);
-        let mut proposal =
-            Self { set, moments: set.tree.moments(), noise: reach / set.dimension() as f64 };
+        let reach = set
+            .density
+            .kernel
+            .fades_at(0.5 * set.floor.max(FAINTEST) / set.density.tree.len() as f64);
+        let mut proposal = Self {
+            set,
+            moments: set.density.tree.moments(),
+            noise: reach / set.dimension() as f64,
+        };
         for _ in 0..100 {
-            let hits =
-                set.map(PILOT, |sample| set.holds(Probe::point(&proposal.draw(sample)), region));
+            let hits = set
+                .density
+                .map(PILOT, |sample| set.holds(Probe::point(&proposal.draw(sample)), region));
             let share =
                 |half: usize| hits.iter().skip(half).step_by(2).filter(|&&hit| hit).count() * 2;
             if 5 * share(0).max(share(1)) >= 2 * PILOT {
@@ -44,7 +53,7 @@ impl<'a> Proposal<'a> {
 
     /// Even samples come from the points, and odd ones from the Gaussian.
     pub fn draw(&self, sample: usize) -> Vec<f64> {
-        let (mut random, tree) = (stream(sample), &self.set.tree);
+        let (mut random, tree) = (stream(sample), &self.set.density.tree);
         let mut point = tree.point(random.random_range(0..tree.len()));
         for (coordinate, &(mean, variance)) in point.iter_mut().zip(&self.moments) {
             let (centre, variance) =
@@ -56,7 +65,7 @@ impl<'a> Proposal<'a> {
     }
 
     pub fn density(&self, point: &[f64]) -> f64 {
-        let (tree, all) = (&self.set.tree, f64::INFINITY);
+        let (tree, all) = (&self.set.density.tree, f64::INFINITY);
         let near =
             tree.sum(Probe::point(point), Kernel::Gaussian, self.noise.recip(), all, all).value;
         let mass = tree.len() as f64 * (TAU * self.noise).powf(point.len() as f64 / 2.0);

@@ -1,32 +1,16 @@
-//! Kernel-density conformal sets (Lei, Robins and Wasserman, 2013).
+//! The conformal set of a density estimate.
 
-mod cell;
-mod proposal;
-mod shape;
-mod supremum;
-mod tree;
-mod tuning;
-mod volume;
-
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use lscover::Level;
 use lscover::ranking::order_statistic;
 use ndarray::ArrayView2;
-use rayon::prelude::*;
-use shape::Whitening;
-pub use shape::{Bandwidth, Kernel, exp_of_negative};
-use tree::{Probe, Sum, Tree};
-pub use volume::Volume;
 
-use crate::{Error, Result};
-
-/// Farther than this many bandwidths, a squared distance could overflow.
-const FARTHEST: f64 = 1e150;
-/// A sum below this counts as 0. For the Gaussian that is about 36 bandwidths from every point.
-const FAINTEST: f64 = 1e-280;
-/// The fewest kernel terms that are worth handing to another thread.
-const TERMS_PER_TASK: usize = 1 << 17;
+use super::density::{Density, Support, check_finite, check_points};
+use super::pilot::Pilot;
+use super::shape::{Bandwidth, Kernel};
+use super::tree::Probe;
+use crate::error::{Error, Result};
 
 /// One of the three nested sets: inner ⊆ exact ⊆ outer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,165 +43,118 @@ pub enum Region {
 /// ```
 #[derive(Clone, Debug)]
 pub struct KernelSet {
-    kernel: Kernel,
-    bandwidth: Bandwidth,
-    whitening: Whitening,
-    tree: Tree,
+    pub(super) density: Arc<Density>,
+    /// The points of the tree that a candidate is ranked among.
+    ranked: Vec<usize>,
     /// `m`, and the number of sets that this one was chosen from.
-    needed: usize,
+    pub(super) needed: usize,
     alternatives: usize,
     /// The `m`-th least support; not positive if the set is the whole space.
-    floor: f64,
-    /// The points whose support is within `κ(0)` of the floor or below, least first.
+    pub(super) floor: f64,
+    /// The ranked points whose support is within `κ(0)` of the floor or below, least first.
     sparsest: Vec<Support>,
-    /// All the points, which only p-values need.
+    /// All the ranked points, which only p-values need.
     everyone: OnceLock<Vec<Support>>,
-}
-
-/// The sum of the other points' kernels at a point, rounded down.
-#[derive(Clone, Copy, Debug)]
-struct Support {
-    value: f64,
-    index: usize,
 }
 
 impl KernelSet {
     /// The set of `points`, one a row. Memory is linear in their number.
     ///
-    /// Fails on empty or non-finite input, and on a bandwidth that is not positive.
+    /// Fails on empty or non-finite input, on more than [`MAX_DIMENSION`](crate::MAX_DIMENSION)
+    /// coordinates, and on a bandwidth that is not positive.
     pub fn new(
         points: ArrayView2<'_, f64>,
         kernel: Kernel,
         bandwidth: Bandwidth,
         level: Level,
     ) -> Result<Self> {
-        Self::one_of(1, points, kernel, bandwidth, level)
+        Ok(Self::ranking(Density::new(points, kernel, bandwidth)?.into(), level, 1, |_| true))
     }
 
-    /// One of several sets that share the level's miscoverage equally.
-    fn one_of(
-        alternatives: usize,
+    /// The set with a bandwidth that follows the units of each axis: Scott's rule, from the spread
+    /// of a pilot. Every point is in the density estimate, and the pilot's are not ranked, so the
+    /// guarantee holds. The `seed` draws the pilot: a fifth of the points, from 2 to 200.
+    ///
+    /// Fails as [`Self::new`] does.
+    pub fn scaled_by_pilot(
         points: ArrayView2<'_, f64>,
         kernel: Kernel,
-        bandwidth: Bandwidth,
         level: Level,
+        seed: u64,
     ) -> Result<Self> {
         check_points(points, 1)?;
-        let whitening = Whitening::new(points, &bandwidth)?;
-        let whitened: Vec<_> = points.rows().into_iter().map(|p| whitening.apply(p)).collect();
-        if !whitened.iter().all(|point| is_in_range(point)) {
-            return Err(Error::Overflow);
+        let pilot = Pilot::draw(points, level, seed);
+        let density = Density::new(points, kernel, pilot.bandwidth(kernel))?;
+        Ok(Self::ranking(density.into(), level, 1, |row| !pilot.is_member[row]))
+    }
+
+    /// Ranks among some rows, as one of several sets that share the level's miscoverage equally.
+    pub(super) fn ranking(
+        density: Arc<Density>,
+        level: Level,
+        alternatives: usize,
+        is_ranked: impl Fn(usize) -> bool,
+    ) -> Self {
+        let tree = &density.tree;
+        let ranked: Vec<usize> = (0..tree.len()).filter(|&i| is_ranked(tree.row(i))).collect();
+        let needed = (ranked.len() + 1 - level.order(ranked.len())) / alternatives;
+        let (sparsest, everyone) = (Vec::new(), OnceLock::new());
+        let mut set =
+            Self { density, ranked, needed, alternatives, floor: 0.0, sparsest, everyone };
+        if needed > 0 {
+            set.find_sparsest();
         }
-        let mut set = Self {
-            kernel,
-            bandwidth,
-            whitening,
-            tree: Tree::new(whitened),
-            needed: (points.nrows() + 1 - level.order(points.nrows())) / alternatives,
-            alternatives,
-            floor: 0.0,
-            sparsest: Vec::new(),
-            everyone: OnceLock::new(),
-        };
-        if set.needed > 0 {
-            (set.floor, set.sparsest) = set.find_sparsest();
-        }
-        Ok(set)
+        set
     }
 
     /// Most points lie where the density is high, and a few terms show that they do not matter.
-    fn find_sparsest(&self) -> (f64, Vec<Support>) {
-        let count = self.tree.len();
-        let sample = self.supports(count.div_ceil(256), f64::INFINITY);
+    fn find_sparsest(&mut self) {
+        let count = self.ranked.len();
+        let sample: Vec<usize> = self.ranked.iter().step_by(count.div_ceil(256)).copied().collect();
+        let sample = self.density.supports(&sample, f64::INFINITY);
         let expected = (self.needed * sample.len()) as f64 / count as f64;
         let generous = (expected + 2.0 * expected.sqrt()).ceil() as usize;
         let mut limit = sample.get(generous).map_or(f64::INFINITY, |support| support.value + 2.0);
         let mut known = (sample.len() == count).then_some(sample);
         loop {
-            let mut supports = known.take().unwrap_or_else(|| self.supports(1, limit));
+            let mut supports =
+                known.take().unwrap_or_else(|| self.density.supports(&self.ranked, limit));
             let mut values: Vec<f64> = supports.iter().map(|support| support.value).collect();
             let floor = order_statistic(&mut values, self.needed);
             if floor + 1.0 < limit || supports.len() == count {
                 supports.retain(|support| support.value <= floor + 1.0);
-                return (floor, supports);
+                (self.floor, self.sparsest) = (floor, supports);
+                return;
             }
             limit *= 2.0;
         }
     }
 
-    /// Of every `step`-th point, the supports below `limit`, least first.
-    fn supports(&self, step: usize, limit: f64) -> Vec<Support> {
-        let support = |position: usize| {
-            let (index, point) = (position * step, self.tree.point(position * step));
-            let others = Probe { except: Some(index), ..Probe::point(&point) };
-            let (value, error) = self.sum(others, limit);
-            (value < limit).then_some(Support { value: (value - error).max(0.0), index })
-        };
-        let found = self.map(self.tree.len().div_ceil(step), support);
-        let mut supports: Vec<Support> = found.into_iter().flatten().collect();
-        supports.sort_by(|a, b| a.value.total_cmp(&b.value));
-        supports
-    }
-
-    /// `job` of each index, where a job is about one kernel sum.
-    fn map<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-        let share = (TERMS_PER_TASK / self.tree.len()).max(16);
-        if count <= share {
-            return (0..count).map(job).collect();
-        }
-        (0..count).into_par_iter().with_min_len(share).with_max_len(2 * share).map(job).collect()
-    }
-
-    /// The kernel sum, and its error. Where it is faint it keeps its digits, since those decide how
-    /// far the set reaches around isolated points.
-    fn sum(&self, probe: Probe<'_>, enough: f64) -> (f64, f64) {
-        match self.sum_within(probe, f64::EPSILON, enough) {
-            (value, _) if value < 1e-3 => {
-                self.sum_within(probe, (f64::EPSILON * value).max(FAINTEST), enough)
-            }
-            found => found,
-        }
-    }
-
-    /// Leaves out terms that add up to at most `left_out`, and stops at `enough`.
-    fn sum_within(&self, probe: Probe<'_>, left_out: f64, enough: f64) -> (f64, f64) {
-        let cutoff = self.kernel.fades_at(left_out / self.tree.len() as f64);
-        let Sum { value, terms } = self.tree.sum(probe, self.kernel, 1.0, cutoff, enough);
-        // Whitening loses digits in proportion to the coordinates.
-        let size: f64 = probe.centre.iter().map(|coordinate| coordinate.abs()).sum();
-        let units = match self.kernel {
-            // The exponent's error, which grows with the distance, is a relative error of the term.
-            Kernel::Gaussian => value * (3000.0 + terms as f64 + 400.0 * size),
-            Kernel::Epanechnikov => terms as f64 * (16.0 + 8.0 * size),
-        };
-        (value, f64::EPSILON * units + left_out)
-    }
-
     /// How many of `supports` score no higher than a candidate of this density.
     fn outscored(&self, probe: Probe<'_>, density: f64, supports: &[Support]) -> usize {
+        let Density { kernel, tree, .. } = &*self.density;
         let surely = supports.partition_point(|support| support.value + 1.0 <= density);
         let maybe = supports[surely..].iter().take_while(|support| support.value <= density);
-        let raised =
-            |s: &Support| s.value + self.kernel.at(self.tree.squared_distance(probe, s.index));
+        let raised = |s: &Support| s.value + kernel.at(tree.squared_distance(probe, s.index));
         // A support of 0 is outscored by anything, whatever the rounding of the two kernel terms.
         surely + maybe.filter(|support| support.value == 0.0 || raised(support) <= density).count()
     }
 
     /// Whether a point is in the region. For a box, `false` means that none of it is.
-    fn holds(&self, probe: Probe<'_>, region: Region) -> bool {
+    pub(super) fn holds(&self, probe: Probe<'_>, region: Region) -> bool {
         let (outer, inner) = (self.floor, self.floor + 1.0);
-        if self.needed == 0 || (outer <= 0.0 && region != Region::Inner) {
+        if self.is_everything(region) {
             return true;
         }
         let enough = if region == Region::Outer { outer } else { inner };
         let at_least = if region == Region::Inner { inner } else { outer };
         // A first pass that leaves out at most `left_out` settles all but a thin band.
         let left_out = (0.05 * at_least).min(0.5);
-        let (rough, error) = self.sum_within(probe, left_out, enough);
+        let (rough, error) = self.density.sum_within(probe, left_out, enough);
         if rough >= enough || rough + error < at_least {
             return rough >= enough;
         }
-        let (value, error) = self.sum(probe, enough);
+        let (value, error) = self.density.sum(probe, enough);
         let density = value + error;
         density >= enough
             || (region == Region::Exact
@@ -234,14 +171,9 @@ impl KernelSet {
         if found != expected {
             return Err(Error::Dimension { what: "candidates", expected, found });
         }
-        check_points(candidates, 0)?;
-        Ok(self.map(candidates.nrows(), |row| {
-            let mut point = self.whitening.apply(candidates.row(row));
-            if !is_in_range(&point) {
-                point.fill(2.0 * FARTHEST);
-            }
-            job(Probe::point(&point))
-        }))
+        check_finite(candidates)?;
+        let at = |row: usize| job(Probe::point(&self.density.whiten(candidates.row(row))));
+        Ok(self.density.map(candidates.nrows(), at))
     }
 
     /// Whether each row of `candidates` is in the region.
@@ -249,25 +181,28 @@ impl KernelSet {
         self.map_candidates(candidates, |probe| self.holds(probe, region))
     }
 
-    /// A valid p-value for each candidate. The first call sums the kernels at every point. For a
-    /// set tuned by Bonferroni it is multiplied by the number of bandwidths.
+    /// A valid p-value for each candidate. For a set tuned by Bonferroni it is multiplied by the
+    /// number of bandwidths.
+    ///
+    /// The first call sums the kernels at every point. That takes time linear in their number for
+    /// the Gaussian in up to three dimensions, and otherwise up to quadratic.
     pub fn p_values(&self, candidates: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
         // Computed outside the cell: a thread that waits inside it could be handed this very call.
         let everyone = self.everyone.get().unwrap_or_else(|| {
-            let supports = self.supports(1, f64::INFINITY);
+            let supports = self.density.supports(&self.ranked, f64::INFINITY);
             self.everyone.get_or_init(|| supports)
         });
         self.map_candidates(candidates, |probe| {
-            let (value, error) = self.sum(probe, f64::INFINITY);
+            let (value, error) = self.density.sum(probe, f64::INFINITY);
             let density = value + error;
             let rank = (1 + self.outscored(probe, density, everyone)) * self.alternatives;
-            (rank as f64 / (self.tree.len() + 1) as f64).min(1.0)
+            (rank as f64 / (self.ranked.len() + 1) as f64).min(1.0)
         })
     }
 
     /// The coverage that the exact and outer sets guarantee, which is at least the level.
     pub fn coverage(&self) -> f64 {
-        let all = self.tree.len() + 1;
+        let all = self.ranked.len() + 1;
         (all - self.needed * self.alternatives) as f64 / all as f64
     }
 
@@ -277,30 +212,17 @@ impl KernelSet {
         self.floor <= 0.0
     }
 
+    pub(super) fn is_everything(&self, region: Region) -> bool {
+        self.needed == 0 || (self.is_whole_space() && region != Region::Inner)
+    }
+
     /// The bandwidth, as given or as tuned.
     pub fn bandwidth(&self) -> &Bandwidth {
-        &self.bandwidth
+        &self.density.bandwidth
     }
 
     /// The number of coordinates of a point.
     pub fn dimension(&self) -> usize {
-        self.tree.dimension()
-    }
-}
-
-fn is_in_range(point: &[f64]) -> bool {
-    point.iter().all(|coordinate| coordinate.abs() < FARTHEST)
-}
-
-fn check_points(points: ArrayView2<'_, f64>, needed: usize) -> Result<()> {
-    if points.nrows() < needed {
-        return Err(Error::TooFew { needed, found: points.nrows() });
-    }
-    if points.ncols() == 0 {
-        return Err(Error::NoCoordinates);
-    }
-    match points.indexed_iter().find(|(_, value)| !value.is_finite()) {
-        Some(((row, column), &value)) => Err(Error::NonFinite { row, column, value }),
-        None => Ok(()),
+        self.density.tree.dimension()
     }
 }

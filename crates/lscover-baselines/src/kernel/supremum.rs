@@ -3,8 +3,8 @@
 use std::collections::BinaryHeap;
 
 use super::cell::Cell;
+use super::set::{KernelSet, Region};
 use super::tree::Probe;
-use super::{KernelSet, Region};
 use crate::{Error, Result};
 
 /// The search stops when its bounds on the distance agree to this.
@@ -21,12 +21,12 @@ impl KernelSet {
         if self.dimension() != 2 {
             return Err(Error::Dimension { what: "a set", expected: 2, found: self.dimension() });
         }
-        super::check_points(ndarray::aview2(&[[intercept, slope]]), 1)?;
+        super::density::check_finite(ndarray::aview2(&[[intercept, slope]]))?;
         if self.is_whole_space() {
             return Ok(f64::INFINITY);
         }
         // The residual is linear in the whitened coordinates.
-        let (root, centre) = (&self.whitening.root, &self.whitening.centre);
+        let (root, centre) = (&self.density.whitening.root, &self.density.whitening.centre);
         let gradient = [root[(1, 0)] - slope * root[(0, 0)], root[(1, 1)]];
         let offset = centre[1] - intercept - slope * centre[0];
         let distance = |at: &[f64]| (offset + gradient[0] * at[0] + gradient[1] * at[1]).abs();

@@ -1,6 +1,6 @@
 //! A k-d tree of whitened points, for kernel sums that skip what cannot matter.
 
-use super::Kernel;
+use super::shape::Kernel;
 
 const LEAF: usize = 64;
 const LANES: usize = 8;
@@ -25,10 +25,12 @@ impl<'a> Probe<'a> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Tree {
     /// One vector for each axis, in the tree's order.
     axes: Vec<Vec<f64>>,
+    /// The row that each point was given as.
+    rows: Vec<usize>,
     nodes: Vec<Node>,
     /// For each node and axis, the least and the greatest coordinate.
     bounds: Vec<(f64, f64)>,
@@ -51,27 +53,31 @@ pub(crate) struct Sum {
 
 impl Tree {
     /// There must be at least one point.
-    pub fn new(mut points: Vec<Vec<f64>>) -> Self {
-        let mut tree = Self { axes: Vec::new(), nodes: Vec::new(), bounds: Vec::new() };
+    pub fn new(points: Vec<Vec<f64>>) -> Self {
+        let mut points: Vec<_> = points.into_iter().enumerate().collect();
+        let mut tree = Self::default();
         tree.grow(&mut points, 0);
-        tree.axes = (0..points[0].len()).map(|a| points.iter().map(|p| p[a]).collect()).collect();
+        let axis = |a: usize| points.iter().map(|(_, point)| point[a]).collect();
+        tree.axes = (0..points[0].1.len()).map(axis).collect();
+        tree.rows = points.iter().map(|(row, _)| *row).collect();
         tree
     }
 
-    fn grow(&mut self, points: &mut [Vec<f64>], start: usize) {
+    fn grow(&mut self, points: &mut [(usize, Vec<f64>)], start: usize) {
         let extent = |axis: usize| {
-            let widen =
-                |(low, high): (f64, f64), p: &Vec<f64>| (low.min(p[axis]), high.max(p[axis]));
+            let widen = |(low, high): (f64, f64), (_, p): &(usize, Vec<f64>)| {
+                (low.min(p[axis]), high.max(p[axis]))
+            };
             points.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
         };
-        let extents: Vec<_> = (0..points[0].len()).map(extent).collect();
+        let extents: Vec<_> = (0..points[0].1.len()).map(extent).collect();
         let index = self.nodes.len();
         self.nodes.push(Node { start, end: start + points.len(), second_child: None });
         self.bounds.extend(&extents);
         if points.len() > LEAF {
             let axis = widest(extents.iter().map(|(low, high)| high - low));
             let middle = (points.len() / 2).next_multiple_of(LANES);
-            points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis]));
+            points.select_nth_unstable_by(middle, |a, b| a.1[axis].total_cmp(&b.1[axis]));
             let (first, second) = points.split_at_mut(middle);
             self.grow(first, start);
             self.nodes[index].second_child = Some(self.nodes.len());
@@ -85,6 +91,10 @@ impl Tree {
 
     pub fn dimension(&self) -> usize {
         self.axes.len()
+    }
+
+    pub fn row(&self, index: usize) -> usize {
+        self.rows[index]
     }
 
     pub fn point(&self, index: usize) -> Vec<f64> {

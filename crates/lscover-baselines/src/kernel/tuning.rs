@@ -6,7 +6,10 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Bandwidth, Kernel, KernelSet, Region, check_points};
+use super::density::{Density, check_points};
+use super::pilot::scott;
+use super::set::{KernelSet, Region};
+use super::shape::{Bandwidth, Kernel};
 use crate::{Error, Result};
 
 /// Enough to rank volumes to about 1% in the plane.
@@ -31,7 +34,7 @@ impl KernelSet {
         let (tuning, building) = (points.select(Axis(0), tuning), points.select(Axis(0), building));
         let candidates = candidates.map_or_else(|| spreads(tuning.view(), kernel), <[_]>::to_vec);
         let chosen = smallest(1, tuning.view(), kernel, &candidates, level)?;
-        Self::new(building.view(), kernel, chosen.bandwidth, level)
+        Self::new(building.view(), kernel, chosen.bandwidth().clone(), level)
     }
 
     /// Builds a set from all the points for each of `J` candidates, each with miscoverage
@@ -58,7 +61,8 @@ fn smallest(
 ) -> Result<KernelSet> {
     let mut best: Option<(f64, KernelSet)> = None;
     for bandwidth in candidates {
-        let set = KernelSet::one_of(alternatives, points, kernel, bandwidth.clone(), level)?;
+        let density = Density::new(points, kernel, bandwidth.clone())?;
+        let set = KernelSet::ranking(density.into(), level, alternatives, |_| true);
         let volume = set.volume(Region::Exact, SAMPLES).value;
         if best.as_ref().is_none_or(|(least, _)| volume <= *least) {
             best = Some((volume, set));
@@ -69,15 +73,7 @@ fn smallest(
 
 /// Multiples of Scott's rule, from a quarter to four times.
 fn spreads(points: ArrayView2<'_, f64>, kernel: Kernel) -> Vec<Bandwidth> {
-    let (count, dimension) = (points.nrows() as f64, points.ncols() as f64);
-    let rule = count.powf(-1.0 / (dimension + 4.0))
-        * match kernel {
-            Kernel::Gaussian => 1.0,
-            // The radius at which it has the Gaussian's variance.
-            Kernel::Epanechnikov => (dimension + 4.0).sqrt(),
-        };
-    let spread =
-        points.std_axis(Axis(0), 0.0).mapv(|spread| if spread > 0.0 { spread } else { 1.0 });
-    let multiple = |step| (&spread * rule * 2_f64.powf(f64::from(step) / 2.0)).to_vec();
+    let rule = scott(points, points.nrows(), kernel);
+    let multiple = |step| (&rule * 2_f64.powf(f64::from(step) / 2.0)).to_vec();
     (-4..=4).map(multiple).map(Bandwidth::PerAxis).collect()
 }

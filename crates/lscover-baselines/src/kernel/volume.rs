@@ -6,8 +6,8 @@ use rand::Rng;
 
 use super::cell::Cell;
 use super::proposal::{PILOT, Proposal, stream};
+use super::set::{KernelSet, Region};
 use super::tree::Probe;
-use super::{KernelSet, Region};
 
 /// The highest dimension in which a grid beats sampling.
 const GRID_DIMENSIONS: usize = 3;
@@ -39,10 +39,11 @@ impl KernelSet {
         samples: usize,
         ranges: [(f64, f64); K],
     ) -> [Volume; K] {
-        if self.needed == 0 || (self.is_whole_space() && region != Region::Inner) {
+        if self.is_everything(region) {
             return [Volume { value: f64::INFINITY, standard_error: 0.0 }; K];
         }
-        let (origin, scale) = (self.whitening.centre[0], self.whitening.root[(0, 0)]);
+        let (origin, scale) =
+            (self.density.whitening.centre[0], self.density.whitening.root[(0, 0)]);
         let ranges = ranges.map(|(low, high)| (low - origin) / scale..=(high - origin) / scale);
         // With a floor of 0 only the inner set is bounded, and the cells cannot be drawn around it.
         let estimates = if self.dimension() <= GRID_DIMENSIONS && !self.is_whole_space() {
@@ -50,7 +51,7 @@ impl KernelSet {
         } else {
             self.by_sampling(region, samples.max(16), ranges)
         };
-        let unit = self.whitening.unit_volume();
+        let unit = self.density.whitening.unit_volume();
         estimates.map(|(value, error)| Volume { value: value * unit, standard_error: error * unit })
     }
 
@@ -66,12 +67,12 @@ impl KernelSet {
             if 3 * cells.len() >= samples {
                 break;
             }
-            let halves = self.map(cells.len(), |index| {
+            let halves = self.density.map(cells.len(), |index| {
                 cells[index].halves().map(|half| self.holds(half.probe(), region).then_some(half))
             });
             cells = halves.into_iter().flatten().flatten().collect();
         }
-        let hits = self.map(cells.len(), |index| {
+        let hits = self.density.map(cells.len(), |index| {
             let (Cell { centre, half_widths }, mut random) = (&cells[index], stream(index));
             let mut hit = || {
                 let draw = |(c, half): (&f64, &f64)| c + half * random.random_range(-1.0..1.0);
@@ -102,7 +103,7 @@ impl KernelSet {
         ranges: [RangeInclusive<f64>; K],
     ) -> [(f64, f64); K] {
         let proposal = Proposal::fitted_to(self, region);
-        let draws = self.map(samples, |sample| {
+        let draws = self.density.map(samples, |sample| {
             let point = proposal.draw(PILOT + sample);
             let is_inside = self.holds(Probe::point(&point), region);
             (point[0], if is_inside { proposal.density(&point).recip() } else { 0.0 })

@@ -1,25 +1,13 @@
-//! The baselines against their definitions and their guarantees.
+//! Kernel sets against their definition and their guarantee.
 
-use lscover::{Level, Model, Rows};
-use lscover_baselines::{
-    Bandwidth, Error, Kernel, KernelSet, Region, SplitConformal, gaussian_intervals, jackknife_plus,
-};
-use ndarray::{Array1, Array2, ArrayView1, Axis, array, s};
+use lscover::Level;
+use lscover_baselines::{Bandwidth, Error, Kernel, KernelSet, Region};
+use ndarray::{Array2, ArrayView1, Axis, array, s};
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
-use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-const KERNELS: [Kernel; 2] = [Kernel::Gaussian, Kernel::Epanechnikov];
-
-fn gaussian(seed: u64, rows: usize, columns: usize) -> Array2<f64> {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    Array2::from_shape_simple_fn((rows, columns), || random.sample(StandardNormal))
-}
-
-fn level(value: f64) -> Level {
-    Level::new(value).unwrap()
-}
+use crate::support::*;
 
 fn plain_set(points: &Array2<f64>, kernel: Kernel, width: f64, level: Level) -> KernelSet {
     KernelSet::new(points.view(), kernel, Bandwidth::Scalar(width), level).unwrap()
@@ -46,7 +34,7 @@ fn check_definition(
     let floor = lscover::ranking::order_statistic(&mut densities.clone(), needed);
 
     let set = KernelSet::new(points.view(), kernel, bandwidth, level(0.8)).unwrap();
-    let candidates = gaussian(99, 400, points.ncols()) * 1.3;
+    let candidates = gaussian(99, points.nrows().max(400), points.ncols()) * 1.3;
     let [inner, exact, outer] = [Region::Inner, Region::Exact, Region::Outer]
         .map(|region| set.contains(candidates.view(), region).unwrap());
     let p_values = set.p_values(candidates.view()).unwrap();
@@ -67,7 +55,7 @@ fn check_definition(
 #[test]
 fn the_three_sets_and_the_p_values_match_the_definition() {
     for (kernel, unit) in [(Kernel::Gaussian, 0.3_f64), (Kernel::Epanechnikov, 0.9)] {
-        for (count, dimension) in [(30, 1), (99, 2), (700, 2), (500, 4)] {
+        for (count, dimension) in [(30, 1), (99, 2), (700, 2), (1600, 2), (99, 1), (500, 4)] {
             let width = unit * (dimension as f64 / 2.0).max(1.0);
             let inverse = Array2::eye(dimension) / (width * width);
             check_definition(
@@ -247,6 +235,8 @@ fn bad_input_gives_typed_errors() {
     let (points, unit) = (gaussian(0, 5, 2), Bandwidth::Scalar(1.0));
     assert_eq!(failure(Array2::zeros((0, 2)), unit.clone()), Error::TooFew { needed: 1, found: 0 });
     assert_eq!(failure(Array2::zeros((3, 0)), unit.clone()), Error::NoCoordinates);
+    let message = failure(Array2::zeros((30, 50_000)), unit.clone()).to_string();
+    assert_eq!(message, "expected at most 1000 coordinates a point, found 50000");
     let message = failure(array![[0.0, f64::INFINITY]], unit).to_string();
     assert_eq!(message, "expected a finite number at row 0, column 1, found inf");
     let matrices = [array![[1.0, 2.0], [2.0, 1.0]], array![[1.0, 0.5], [0.0, 1.0]]];
@@ -263,47 +253,6 @@ fn bad_input_gives_typed_errors() {
     assert!(set.contains(gaussian(0, 1, 3).view(), Region::Exact).is_err());
     let none = KernelSet::tuned_by_bonferroni(points.view(), Kernel::Gaussian, &[], level(0.5));
     assert_eq!(none.unwrap_err(), Error::NoCandidates);
-}
-
-#[test]
-fn jackknife_plus_matches_refitting() {
-    let data = gaussian(0, 31, 4);
-    let all = Rows::new(data.slice(s![.., ..3]), data.column(3)).unwrap();
-    let (rows, new, model) = (all.slice(0..29), all.slice(29..31), Model::default());
-    let found = jackknife_plus(&model.fit(&rows).unwrap(), &rows, &new, level(0.9)).unwrap();
-    for (row, (lower, upper)) in found.into_iter().enumerate() {
-        let ends = |i: usize| {
-            let rest = rows.select(&(0..29).filter(|&j| j != i).collect::<Vec<_>>());
-            let fit = model.fit(&rest.view().unwrap()).unwrap();
-            let (centre, size) =
-                (fit.predict(new.x()).unwrap()[(row, 0)], fit.costs(&rows).unwrap()[i].sqrt());
-            (centre - size, centre + size)
-        };
-        let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = (0..29).map(ends).unzip();
-        assert!((lower - lscover::ranking::order_statistic(&mut lows, 3)).abs() < 1e-10);
-        assert!((upper - lscover::ranking::order_statistic(&mut highs, 27)).abs() < 1e-10);
-    }
-}
-
-#[test]
-fn the_gaussian_interval_for_a_mean_matches_the_t_table() {
-    let (x, y) = (Array2::zeros((4, 0)), array![0.0, 1.0, 2.0, 5.0]);
-    let rows = Rows::new(x.view(), y.view()).unwrap();
-    let interval =
-        |rows| gaussian_intervals(&Model::default().fit(&rows).unwrap(), &rows, &rows, level(0.95));
-    let half_width = 3.182_446_305 * (14.0_f64 / 3.0 * 1.25).sqrt();
-    assert!((interval(rows).unwrap()[0].1 - 2.0 - half_width).abs() < 1e-6);
-    assert_eq!(interval(rows.slice(0..1)).unwrap(), [(f64::NEG_INFINITY, f64::INFINITY)]);
-}
-
-#[test]
-fn split_conformal_fits_one_half_and_ranks_the_other() {
-    let (x, y) = (Array2::zeros((7, 0)), Array1::from(vec![0.0, 1.0, 2.0, 5.0, 3.0, 0.0, 6.0]));
-    let rows = Rows::new(x.view(), y.view()).unwrap();
-    let split = SplitConformal::new(Model::default(), &rows.into()).unwrap();
-    let thresholds = [0.25, 0.5, 0.75, 0.8].map(|value| split.threshold(level(value)).round());
-    assert_eq!(thresholds, [1.0, 4.0, 16.0, f64::INFINITY]);
-    assert!(SplitConformal::new(Model::default(), &rows.slice(0..1).into()).is_err());
 }
 
 #[test]
