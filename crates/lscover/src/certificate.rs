@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::fit::{Fit, QrFactor};
-use crate::ranking::Tail;
+use crate::ranking::{Ranking, Tail};
 use crate::score::{BlockBound, Scores};
-use crate::{Blocks, Bound, Error, Level, Result, Rows, Threshold};
+use crate::{Blocks, Bound, Level, Result, Rows, Threshold};
 
 /// What to fit. Fix it before you see the data: a penalty tuned on them voids the guarantee.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     /// Whether to fit an intercept. The default is to.
     pub intercept: bool,
@@ -33,14 +33,20 @@ impl Model {
     /// Fits the rows, and certifies the cost of one more. Fails as [`Self::fit`] does.
     pub fn certify(&self, rows: &Rows<'_>, bound: Bound) -> Result<Certificate> {
         let fit = self.fit(rows)?;
-        let scores = fit.spectra(rows)?.into_scores(bound);
+        let mut scores = fit.spectra(rows)?.into_scores(bound);
+        if rows.weights.is_some() {
+            scores.leave_out(|row| rows.weight(row) == 0.0);
+        }
         Ok(Certificate { fit, bound, scores, ranking: OnceLock::new() })
     }
 
     /// Fits the blocks, and certifies the cost of one more block. Fails as [`Self::fit`] does.
     pub fn certify_blocks(&self, blocks: &Blocks<'_>, bound: BlockBound) -> Result<Certificate> {
         let fit = self.fit(&blocks.rows)?;
-        let scores = fit.score_blocks(blocks, bound)?;
+        let mut scores = fit.score_blocks(blocks, bound)?;
+        if blocks.rows.weights.is_some() {
+            scores.leave_out(|block| !blocks.has_weight(block));
+        }
         Ok(Certificate { fit, bound: bound.into(), scores, ranking: OnceLock::new() })
     }
 }
@@ -66,14 +72,18 @@ impl Certificate {
         self.bound
     }
 
-    /// `N`: the number of rows, or of blocks.
+    /// `N`: the number of rows, or of blocks, that have a positive weight.
     pub fn observations(&self) -> usize {
-        self.scores.costs.len()
+        self.scores.inflated_costs.iter().filter(|cost| !cost.is_nan()).count()
     }
 
-    /// Each observation's cost, leverage and inflated cost.
+    /// Each observation's cost, leverage and inflated cost. The last is NaN at weight 0.
     pub fn scores(&self) -> &Scores {
         &self.scores
+    }
+
+    pub(crate) fn into_parts(self) -> (Fit, Bound, Scores) {
+        (self.fit, self.bound, self.scores)
     }
 
     /// A cost that the next observation exceeds with probability at most `1 − level`.
@@ -87,26 +97,5 @@ impl Certificate {
     /// Fails on a negative cost or NaN.
     pub fn p_value(&self, cost: f64) -> Result<f64> {
         self.ranking.get_or_init(|| Ranking::new(self.scores.inflated_costs.clone())).p_value(cost)
-    }
-}
-
-/// Inflated costs in increasing order, for p-values in logarithmic time.
-#[derive(Clone, Debug)]
-pub struct Ranking(Vec<f64>);
-
-impl Ranking {
-    /// Takes the inflated costs of all the observations.
-    pub fn new(mut inflated_costs: Vec<f64>) -> Self {
-        inflated_costs.sort_unstable_by(f64::total_cmp);
-        Self(inflated_costs)
-    }
-
-    /// See [`Certificate::p_value`].
-    pub fn p_value(&self, cost: f64) -> Result<f64> {
-        if cost.is_nan() || cost < 0.0 {
-            return Err(Error::Cost { found: cost });
-        }
-        let at_least = self.0.len() - self.0.partition_point(|&inflated| inflated < cost);
-        Ok((1 + at_least) as f64 / (1 + self.0.len()) as f64)
     }
 }

@@ -16,6 +16,8 @@ pub enum Input {
     Weights,
     /// The group labels or block sizes.
     Groups,
+    /// The segments' codes.
+    Segments,
 }
 
 impl fmt::Display for Input {
@@ -25,6 +27,7 @@ impl fmt::Display for Input {
             Self::Y => "y",
             Self::Weights => "the weights",
             Self::Groups => "the groups",
+            Self::Segments => "the segments",
         })
     }
 }
@@ -85,7 +88,52 @@ pub enum Error {
     /// The rows read back are not the ones that were fitted.
     #[error("the data have changed since they were fitted; certify them again")]
     RowsChanged,
-    /// A [`RowSource`](crate::interval::RowSource) failed.
+    /// A setting has no value of this name.
+    #[error("expected {expected}, found {found:?}")]
+    UnknownName { expected: &'static str, found: String },
+    /// Settings that no proof covers together.
+    #[error("{reason}")]
+    Unproved { reason: &'static str },
+    /// New rows lack something that the fitted ones had.
+    #[error("expected {input} of the new rows, since the fitted rows had them")]
+    Lacking { input: Input },
+    /// New rows have something that the fitted ones lacked.
+    #[error("found {input} of the new rows, but the fitted rows had none")]
+    Unexpected { input: Input },
+    /// A segment's or a group's code is too large.
+    #[error("expected codes below {limit} in {input}, found {found}")]
+    Code { input: Input, limit: usize, found: usize },
+    /// The rows of one group lie in several segments.
+    #[error(
+        "expected all the rows of a group in one segment, found another at row {row}; \
+         a guarantee per row allows that"
+    )]
+    GroupAcrossSegments { row: usize },
+    /// One threshold was asked of a predictor that has one for each segment.
+    #[error("each segment has a threshold of its own; ask for all of them")]
+    Segmented,
+    /// The pilot was drawn from another number of observations.
+    #[error("expected a pilot drawn from {expected} observations, found one from {found}")]
+    PilotSize { expected: usize, found: usize },
+    /// Nothing is left to fit once observations are held out.
+    #[error("expected an observation of positive weight to fit beside those held out, found none")]
+    EmptyPilot,
+    /// See [`Rows::with_unseen`](crate::Rows::with_unseen).
+    #[error("expected a finite sum of squares in the unseen columns, found {found}")]
+    UnseenSquares { found: f64 },
+    /// A predictor without its rows was asked for something that it was not saved with.
+    #[error("this model was saved for {saved}, and not for {asked}; fit it again for that")]
+    NotSaved { asked: String, saved: String },
+    /// A predictor without its rows was asked for something that needs them.
+    #[error("{what} need the fitted rows, which this model does not hold")]
+    NoRows { what: &'static str },
+    /// The parts of a saved predictor do not agree.
+    #[error("the saved model is damaged: expected {expected}")]
+    Damaged { expected: &'static str },
+    /// A [`Source`](crate::data::Source) asked to stop.
+    #[error("interrupted")]
+    Cancelled,
+    /// A [`Source`](crate::data::Source) failed.
     #[error("cannot read the fitted rows back: {reason}")]
     Source { reason: String },
     /// A result does not fit in an `f64`.
@@ -102,4 +150,9 @@ impl Error {
         }
         self
     }
+}
+
+/// Checks one thing that a saved model must have.
+pub(crate) fn ensure(holds: bool, expected: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Damaged { expected }) }
 }

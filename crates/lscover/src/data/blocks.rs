@@ -1,7 +1,9 @@
 //! Observations that are blocks of rows: groups, panels, the paper's matrices.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::data::rows::check_rows;
 use crate::error::Input;
@@ -15,6 +17,8 @@ pub struct Blocks<'a> {
     pub(crate) members: Vec<usize>,
     /// Where each block starts in `members`, and where the last one ends.
     pub(crate) starts: Vec<usize>,
+    /// The block of each row, made when first asked for.
+    codes: OnceLock<Vec<u32>>,
 }
 
 impl<'a> Blocks<'a> {
@@ -34,7 +38,7 @@ impl<'a> Blocks<'a> {
         rows: Rows<'a>,
         labels: impl IntoIterator<Item = L>,
     ) -> Result<Self> {
-        let mut numbers = HashMap::new();
+        let mut numbers = FxHashMap::default();
         let mut sizes = Vec::new();
         let mut block_of_row = Vec::with_capacity(rows.len());
         for label in labels {
@@ -62,7 +66,7 @@ impl<'a> Blocks<'a> {
             starts.push(starts[block].saturating_add(size));
         }
         check_rows(Input::Groups, rows.len(), starts[sizes.len()])?;
-        Ok(Self { rows, members: (0..rows.len()).collect(), starts })
+        Ok(Self { rows, members: (0..rows.len()).collect(), starts, codes: OnceLock::new() })
     }
 
     /// The number of blocks.
@@ -85,6 +89,32 @@ impl<'a> Blocks<'a> {
         &self.members[self.starts[block]..self.starts[block + 1]]
     }
 
+    /// The rows, each with its block's number as its group.
+    pub(crate) fn grouped_rows(&self) -> Rows<'_> {
+        let codes = self.codes.get_or_init(|| {
+            let mut codes = vec![0; self.rows.len()];
+            for block in 0..self.len() {
+                self.members(block).iter().for_each(|&row| codes[row] = block as u32);
+            }
+            codes
+        });
+        Rows { groups: Some(codes), ..self.rows }
+    }
+
+    /// The blocks that these codes, one a row, make of the rows.
+    pub(crate) fn from_codes(rows: Rows<'a>, codes: &[u32]) -> Result<Self> {
+        if !codes.is_sorted() {
+            return Self::from_labels(rows, codes);
+        }
+        let sizes: Vec<usize> = codes.chunk_by(|a, b| a == b).map(<[u32]>::len).collect();
+        Self::from_sizes(rows, &sizes)
+    }
+
+    /// Whether a row of the block has a positive weight.
+    pub(crate) fn has_weight(&self, block: usize) -> bool {
+        self.members(block).iter().any(|&row| self.rows.weight(row) > 0.0)
+    }
+
     /// Adds up a value of each row, such as its cost, within each block.
     pub(crate) fn sum(&self, per_row: &[f64]) -> Vec<f64> {
         let total = |block| self.members(block).iter().map(|&row| per_row[row]).sum();
@@ -95,6 +125,7 @@ impl<'a> Blocks<'a> {
 /// Each row a block of its own.
 impl<'a> From<Rows<'a>> for Blocks<'a> {
     fn from(rows: Rows<'a>) -> Self {
-        Self { rows, members: (0..rows.len()).collect(), starts: (0..=rows.len()).collect() }
+        let (members, starts) = ((0..rows.len()).collect(), (0..=rows.len()).collect());
+        Self { rows, members, starts, codes: OnceLock::new() }
     }
 }

@@ -2,5 +2,7 @@
 
 pub(crate) mod blocks;
 pub(crate) mod rows;
+pub(crate) mod source;
 
 pub use rows::OwnedRows;
+pub use source::{Batch, Source, Step};

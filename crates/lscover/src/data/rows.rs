@@ -17,6 +17,9 @@ pub struct Rows<'a> {
     pub(crate) x: View<'a, Ix2>,
     pub(crate) y: View<'a, Ix2>,
     pub(crate) weights: Option<View<'a, Ix1>>,
+    pub(crate) segments: Option<&'a [u32]>,
+    pub(crate) groups: Option<&'a [u32]>,
+    pub(crate) unseen: Option<&'a [f64]>,
 }
 
 impl<'a> Rows<'a> {
@@ -31,12 +34,16 @@ impl<'a> Rows<'a> {
         };
         let y = y.ok().filter(|y| y.ncols() > 0).ok_or(Error::NoResponse)?;
         check_rows(Input::Y, x.nrows(), y.nrows())?;
-        Ok(Self { x, y, weights: None })
+        Ok(Self::plain(x, y))
     }
 
     /// New rows, whose responses are not known yet.
     pub fn unlabelled(x: ArrayView2<'a, f64>) -> Self {
-        Self { x, y: x.slice_move(s![.., ..0]), weights: None }
+        Self::plain(x, x.slice_move(s![.., ..0]))
+    }
+
+    fn plain(x: ArrayView2<'a, f64>, y: ArrayView2<'a, f64>) -> Self {
+        Self { x, y, weights: None, segments: None, groups: None, unseen: None }
     }
 
     /// Multiplies each row's cost by its weight, or leaves the rows unweighted for `None`.
@@ -54,6 +61,38 @@ impl<'a> Rows<'a> {
         Ok(Self { weights, ..self })
     }
 
+    /// Gives each row the code of its segment, counted from 0, so that a predictor's level holds
+    /// within each. A segment must be a fixed function of its row.
+    pub fn in_segments(self, codes: impl Into<Option<&'a [u32]>>) -> Result<Self> {
+        Ok(Self { segments: self.one_each(Input::Segments, codes.into())?, ..self })
+    }
+
+    /// Gives each row the code of its group, counted from 0. A predictor then takes the groups,
+    /// and not the rows, to be exchangeable.
+    pub fn in_groups(self, codes: impl Into<Option<&'a [u32]>>) -> Result<Self> {
+        Ok(Self { groups: self.one_each(Input::Groups, codes.into())?, ..self })
+    }
+
+    /// Gives each new row the sum of its squares in columns that the fit lacks: 1 for each
+    /// category that was never seen.
+    pub fn with_unseen(self, squares: impl Into<Option<&'a [f64]>>) -> Result<Self> {
+        let unseen = self.one_each(Input::X, squares.into())?;
+        match unseen.into_iter().flatten().find(|square| !(0.0..f64::INFINITY).contains(*square)) {
+            Some(&found) => Err(Error::UnseenSquares { found }),
+            None => Ok(Self { unseen, ..self }),
+        }
+    }
+
+    fn one_each<T>(&self, input: Input, values: Option<&'a [T]>) -> Result<Option<&'a [T]>> {
+        values.map_or(Ok(()), |values| check_rows(input, self.len(), values.len()))?;
+        Ok(values)
+    }
+
+    /// The code of a row's segment; 0 if there are none.
+    pub(crate) fn segment(&self, row: usize) -> u32 {
+        self.segments.map_or(0, |codes| codes[row])
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.x.nrows()
@@ -66,7 +105,7 @@ impl<'a> Rows<'a> {
 
     /// The regressors and weights without the responses.
     pub(crate) fn regressors(&self) -> Self {
-        Self { weights: self.weights, ..Self::unlabelled(self.x) }
+        Self { y: self.y.slice_move(s![.., ..0]), ..*self }
     }
 
     /// The regressors.
@@ -91,8 +130,11 @@ impl<'a> Rows<'a> {
         part.x.slice_axis_inplace(Axis(0), range.clone().into());
         part.y.slice_axis_inplace(Axis(0), range.clone().into());
         if let Some(weights) = &mut part.weights {
-            weights.slice_axis_inplace(Axis(0), range.into());
+            weights.slice_axis_inplace(Axis(0), range.clone().into());
         }
+        part.segments = self.segments.map(|codes| &codes[range.clone()]);
+        part.groups = self.groups.map(|codes| &codes[range.clone()]);
+        part.unseen = self.unseen.map(|squares| &squares[range]);
         part
     }
 
@@ -102,7 +144,15 @@ impl<'a> Rows<'a> {
             Array2::from_shape_fn((indices.len(), matrix.ncols()), |(i, j)| matrix[(indices[i], j)])
         };
         let weights = self.weights.map(|weights| indices.iter().map(|&i| weights[i]).collect());
-        OwnedRows { x: pick(self.x), y: pick(self.y), weights }
+        let codes = |codes: &[u32]| indices.iter().map(|&i| codes[i]).collect();
+        OwnedRows {
+            x: pick(self.x),
+            y: pick(self.y),
+            weights,
+            segments: self.segments.map(codes),
+            groups: self.groups.map(codes),
+            unseen: self.unseen.map(|squares| indices.iter().map(|&i| squares[i]).collect()),
+        }
     }
 
     /// Why a result computed from these rows is not finite. Looking only after the fact keeps the
@@ -125,12 +175,26 @@ pub struct OwnedRows {
     pub y: Array2<f64>,
     /// The weights, if any.
     pub weights: Option<Array1<f64>>,
+    /// See [`Rows::in_segments`].
+    pub segments: Option<Vec<u32>>,
+    /// See [`Rows::in_groups`].
+    pub groups: Option<Vec<u32>>,
+    /// See [`Rows::with_unseen`].
+    pub unseen: Option<Vec<f64>>,
 }
 
 impl OwnedRows {
-    /// Borrows the arrays. Fails as [`Rows::new`] and [`Rows::weighted`] do.
+    /// Borrows the arrays; with no column in `y` the rows are unlabelled.
+    /// Fails as [`Rows::new`] and [`Rows::weighted`] do.
     pub fn view(&self) -> Result<Rows<'_>> {
-        Rows::new(self.x.view(), self.y.view())?.weighted(self.weights.as_ref().map(|w| w.view()))
+        let rows = match self.y.ncols() {
+            0 => Rows::unlabelled(self.x.view()),
+            _ => Rows::new(self.x.view(), self.y.view())?,
+        };
+        rows.weighted(self.weights.as_ref().map(|weights| weights.view()))?
+            .in_segments(self.segments.as_deref())?
+            .in_groups(self.groups.as_deref())?
+            .with_unseen(self.unseen.as_deref())
     }
 }
 

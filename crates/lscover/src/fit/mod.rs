@@ -4,8 +4,10 @@ pub(crate) mod factor;
 pub(crate) mod gram;
 pub(crate) mod rank;
 pub(crate) mod rounding;
+mod saved;
 pub(crate) mod solution;
 pub(crate) mod workspace;
 
 pub use factor::{MAX_COLUMNS, QrFactor};
+pub use saved::{SavedAlias, SavedFit};
 pub use solution::Fit;

@@ -14,11 +14,11 @@ pub(crate) struct Rounding {
     /// The relative error of a leverage or a cost.
     pub relative: f64,
     /// The norm of the error of all the fitted values. A row has at most `√λ` of it.
-    fitted: f64,
+    pub fitted: f64,
     /// The share of that error that even a row of no leverage is given.
-    least_share: f64,
+    pub least_share: f64,
     /// The error of evaluating `y − x β` in the caller's coordinates, at unit weight.
-    evaluation: f64,
+    pub evaluation: f64,
 }
 
 impl Rounding {

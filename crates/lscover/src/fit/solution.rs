@@ -11,7 +11,7 @@ use crate::fit::rank::{Alias, Inverse};
 use crate::fit::rounding::Rounding;
 use crate::fit::workspace::Workspace;
 use crate::kernels::householder::absorb_rows;
-use crate::kernels::tile::{Centering, task_rows, tiles};
+use crate::kernels::tile::{Centering, TILE_ROWS, tiles};
 use crate::kernels::vector::{all_finite, dot};
 use crate::{Blocks, Error, Result, Rows};
 
@@ -23,7 +23,7 @@ pub struct Fit {
     pub(crate) whitener: Vec<f64>,
     /// The coefficients in the centering's coordinates, response after response.
     pub(crate) solution: Vec<f64>,
-    intercepts: Array1<f64>,
+    pub(crate) intercepts: Array1<f64>,
     pub(crate) aliases: Vec<Alias>,
     pub(crate) rounding: Rounding,
     pub(crate) rows: usize,
@@ -117,7 +117,7 @@ impl Fit {
         check_columns(Input::X, self.centering.features, x.ncols())?;
         let (design, responses) = (self.centering.design(), self.centering.responses());
         let mut values = vec![0.0; rows.len() * responses];
-        self.for_each_tile(&rows, [&mut values], |work, [values]| {
+        self.for_each_tile(&rows, [&mut values], |work, _, [values]| {
             work.fitted(self);
             for (response, column) in work.whitened.matrix().col_iter().enumerate() {
                 let origin = self.centering.column_origin(design + response);
@@ -136,7 +136,7 @@ impl Fit {
     pub fn costs(&self, rows: &Rows<'_>) -> Result<Vec<f64>> {
         self.check_shape(rows)?;
         let mut costs = vec![0.0; rows.len()];
-        self.for_each_tile(rows, [&mut costs], |work, [costs]| {
+        self.for_each_tile(rows, [&mut costs], |work, _, [costs]| {
             work.subtract_fit(self);
             work.costs(self, costs);
         });
@@ -155,7 +155,7 @@ impl Fit {
         check_columns(Input::X, self.centering.features, x.ncols())?;
         let mut inside = vec![true; x.nrows()];
         if !self.aliases.is_empty() {
-            self.for_each_tile(&Rows::unlabelled(x), [&mut inside], |work, [inside]| {
+            self.for_each_tile(&Rows::unlabelled(x), [&mut inside], |work, _, [inside]| {
                 work.whiten(self);
                 let mut whitened = Vec::new();
                 for (row, inside) in inside.iter_mut().enumerate() {
@@ -194,7 +194,7 @@ impl Fit {
         let shape = (rows.len(), self.centering.design());
         let mut values = vec![0.0; shape.0 * shape.1];
         if !values.is_empty() {
-            self.for_each_tile(&rows.regressors(), [&mut values], |work, [values]| {
+            self.for_each_tile(&rows.regressors(), [&mut values], |work, _, [values]| {
                 work.whiten(self);
                 faer::MatMut::from_row_major_slice_mut(values, work.tile.rows(), shape.1)
                     .copy_from(work.whitened.matrix());
@@ -216,31 +216,39 @@ impl Fit {
     pub(crate) fn for_each_tile<T: Send, const K: usize>(
         &self,
         rows: &Rows<'_>,
-        outputs: [&mut [T]; K],
-        visit: impl Fn(&mut Workspace, [&mut [T]; K]) + Sync,
+        mut outputs: [&mut [T]; K],
+        visit: impl Fn(&mut Workspace, &Rows<'_>, [&mut [T]; K]) + Sync,
     ) {
         let count = rows.len();
-        let width = outputs[0].len().checked_div(count).unwrap_or(0);
-        let run = |rows: &Rows<'_>, mut outputs: [&mut [T]; K]| {
+        let widths = outputs.each_ref().map(|output| output.len().checked_div(count).unwrap_or(0));
+        let run = |first: usize, rows: &Rows<'_>, mut outputs: [&mut [T]; K]| {
             let mut work = Workspace::default();
             for (start, part) in tiles(rows) {
+                work.first = first + start;
                 work.tile.load(&part, &self.centering);
-                let span = start * width..(start + part.len()) * width;
-                visit(&mut work, outputs.each_mut().map(|output| &mut output[span.clone()]));
+                visit(&mut work, &part, take_rows(&mut outputs, widths, part.len()));
             }
         };
-        let share = task_rows(self.centering.columns());
+        let share = TILE_ROWS * (1024 / self.centering.columns()).clamp(1, 64);
         if count <= share {
-            return run(rows, outputs);
+            return run(0, rows, outputs);
         }
-        let mut chunks = outputs.map(|output| output.chunks_mut(share * width));
         let tasks: Vec<_> = (0..count)
             .step_by(share)
             .map(|start| {
-                let outputs = chunks.each_mut().map(|chunks| chunks.next().unwrap_or_default());
-                (rows.slice(start..count.min(start + share)), outputs)
+                let part = rows.slice(start..count.min(start + share));
+                (start, part, take_rows(&mut outputs, widths, part.len()))
             })
             .collect();
-        tasks.into_par_iter().for_each(|(rows, outputs)| run(&rows, outputs));
+        tasks.into_par_iter().for_each(|(start, rows, outputs)| run(start, &rows, outputs));
     }
+}
+
+/// Splits the values of the first `rows` rows off each output.
+fn take_rows<'a, T, const K: usize>(
+    outputs: &mut [&'a mut [T]; K],
+    widths: [usize; K],
+    rows: usize,
+) -> [&'a mut [T]; K] {
+    std::array::from_fn(|k| outputs[k].split_off_mut(..rows * widths[k]).unwrap_or_default())
 }

@@ -12,6 +12,8 @@ use crate::kernels::vector::{add_scaled, add_squares, vectorised};
 /// A loaded tile, and room for what a fit makes of it.
 #[derive(Default)]
 pub(crate) struct Workspace {
+    /// The index of the tile's first row.
+    pub first: usize,
     pub tile: RowTile,
     pub whitened: RowTile,
 }
@@ -65,9 +67,28 @@ impl Workspace {
         );
     }
 
+    /// Writes the residuals, row after row. Needs [`Self::subtract_fit`].
+    pub fn residuals(&self, fit: &Fit, residuals: &mut [f64]) {
+        let (design, responses) = (fit.centering.design(), fit.centering.responses());
+        if responses == 1 {
+            return residuals.copy_from_slice(self.tile.column(design));
+        }
+        faer::MatMut::from_row_major_slice_mut(residuals, self.tile.rows(), responses)
+            .copy_from(self.tile.matrix().subcols(design, responses));
+    }
+
     /// Writes the leverage of each of the tile's rows.
     pub fn leverages(&self, fit: &Fit, leverages: &mut [f64]) {
         whitened_norms(leverages, &self.tile, &fit.whitener, fit.centering.design());
+    }
+
+    /// The whitened rows, one after another. Needs [`Self::whiten`].
+    pub fn whitened_rows(&self) -> Vec<f64> {
+        let (rows, design) = (self.whitened.rows(), self.whitened.columns());
+        let mut values = vec![0.0; rows * design];
+        faer::MatMut::from_row_major_slice_mut(&mut values, rows, design)
+            .copy_from(self.whitened.matrix());
+        values
     }
 
     /// Needs [`Self::whiten`].

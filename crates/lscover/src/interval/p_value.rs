@@ -1,139 +1,335 @@
 //! The p-value of a new response, by the same score as the exact interval.
+//!
+//! Only the fitted rows whose brackets hold the new score need a product with the new row. In order
+//! of score those rows lie together, so they are fetched in pages that later new rows use again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
-use super::{Query, RowSource, Studentised, Term, reaches};
-use crate::data::rows::check_rows;
-use crate::error::Input;
-use crate::kernels::vector::dot;
-use crate::{Result, Rows};
+use crate::Result;
+use crate::interval::fitted_rows::{FittedRows, Whitened, sort_by_key};
+use crate::interval::limit::{Studentised, limits};
+use crate::interval::lone::LoneRows;
+use crate::interval::new_rows::NewRows;
+use crate::interval::side::Score;
+use crate::kernels::vector::{dot, vectorised};
 
-/// Conformal p-values. A response lies in the interval of order `k` when its p-value exceeds
-/// `1 − k / (N + 1)`.
-#[derive(Clone, Debug)]
-pub struct IntervalTest {
-    studentised: Studentised,
-    strata: Vec<Stratum>,
-}
+/// Once the pages hold this many numbers, they are dropped.
+const MAX_HELD: usize = 1 << 27;
+/// New rows of like score that meet a page together.
+const BLOCK: usize = 256;
+/// From this width on, a page meets its new rows in one matrix product.
+const WIDE: usize = 48;
+/// Rows are compared for repeats once this many have one score.
+const TIES: usize = 8;
 
-/// Rows of like leverage in order of size, so that a few high leverages widen no other search.
-#[derive(Clone, Debug, Default)]
-struct Stratum {
-    root_odds: f64,
-    /// One row stands for all that are identical to it.
-    indices: Vec<usize>,
+/// The directions of consecutive rows, once they have been fetched.
+type Pages = [OnceLock<Box<[f64]>>];
+
+/// The ranked rows of every segment in order of one response's score.
+pub(crate) struct ScoreIndex {
+    response: usize,
+    score: Score,
+    segments: Vec<SegmentIndex>,
+    /// Band after band. One row stands for all that are identical to it.
+    rows: Vec<Studentised>,
     /// How many rows come before each of those, and last how many there are.
     before: Vec<usize>,
+    page_rows: usize,
+    /// The pages, and how many numbers have been put in them.
+    pages: Mutex<(Arc<Pages>, usize)>,
 }
 
-impl Stratum {
-    /// Discrete data tie in their thousands, and a p-value must not visit each of them.
-    fn merge_repeats(&mut self, terms: &[Term], source: &dyn RowSource) -> Result<()> {
-        let sorted = std::mem::take(&mut self.indices);
-        self.before.push(0);
-        for tied in sorted.chunk_by(|&a, &b| terms[a].size == terms[b].size) {
-            if tied.len() < 8 {
-                self.indices.extend(tied);
-                self.before.extend(tied.iter().map(|_| 1));
+struct SegmentIndex {
+    ranked: usize,
+    bands: Vec<Band>,
+    lone: LoneRows,
+}
+
+/// Rows of like leverage, so that a few high leverages widen no other search.
+struct Band {
+    rows: Range<usize>,
+    greatest_root_odds: f64,
+}
+
+/// A new row, and the score of its response.
+#[derive(Clone, Copy)]
+struct Question {
+    row: usize,
+    score: f64,
+    /// Whether the response lies below the prediction, where residuals are ranked by size.
+    is_mirrored: bool,
+}
+
+/// An order-preserving key for a number.
+fn key(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    bits ^ (((bits >> 63) as u64) >> 1) as i64
+}
+
+impl ScoreIndex {
+    pub fn new(fitted: FittedRows<'_>, response: usize, score: Score) -> Result<Self> {
+        let (mut banded, mut needed) = (Vec::new(), Vec::new());
+        for segment in fitted.segments(response, score) {
+            let mut bands: BTreeMap<i32, Vec<Studentised>> = BTreeMap::new();
+            for row in segment.rows {
+                bands.entry(row.root_odds.log2().max(-30.0) as i32).or_default().push(row);
+            }
+            for rows in bands.values_mut() {
+                sort_by_key(rows, |row| (key(row.score), row.row));
+                let tied = rows.chunk_by(|a, b| a.score == b.score).filter(|run| run.len() >= TIES);
+                needed.extend(tied.flatten().map(|row| row.row));
+            }
+            needed.extend(segment.lone.iter().map(|&(row, _)| row));
+            banded.push((bands, segment.lone));
+        }
+        let whitened = fitted.whiten(needed)?;
+        let mut index = Self {
+            response,
+            score,
+            segments: Vec::new(),
+            rows: Vec::new(),
+            before: vec![0],
+            page_rows: (fitted.fit.centering.design() / 2).clamp(16, 192),
+            pages: Mutex::new((Arc::new([]), usize::MAX)),
+        };
+        for (bands, lone) in banded {
+            let ranked = bands.values().map(Vec::len).sum();
+            let bands =
+                bands.into_values().map(|rows| index.push(fitted, &whitened, &rows)).collect();
+            index.segments.push(SegmentIndex { ranked, bands, lone: whitened.lone_rows(&lone) });
+        }
+        Ok(index)
+    }
+
+    fn gain(&self, fitted: FittedRows<'_>, row: Studentised) -> f64 {
+        row.gain(self.score, fitted.residual(row.row, self.response))
+    }
+
+    /// Adds rows that are in order of score.
+    fn push(&mut self, fitted: FittedRows<'_>, whitened: &Whitened, rows: &[Studentised]) -> Band {
+        let start = self.rows.len();
+        for run in rows.chunk_by(|a, b| a.score == b.score) {
+            if run.len() < TIES {
+                run.iter().for_each(|&row| self.push_row(row, 1));
                 continue;
             }
-            let mut entries: HashMap<Vec<u64>, usize> = HashMap::new();
-            for indices in tied.chunks(4096) {
-                let fetched = source.fetch(indices)?;
-                let rows = fetched.view()?;
-                check_rows(Input::X, indices.len(), rows.len())?;
-                for (row, &index) in indices.iter().enumerate() {
-                    let values = fetched.x.row(row).into_iter().chain(fetched.y.row(row)).copied();
-                    let bits = values.chain([rows.weight(row)]).map(f64::to_bits).collect();
-                    let entry = *entries.entry(bits).or_insert_with(|| {
-                        self.indices.push(index);
-                        self.before.push(0);
-                        self.indices.len()
-                    });
-                    self.before[entry] += 1;
-                }
-            }
+            let merged = whitened.merge_repeats(run, |row| self.gain(fitted, row));
+            merged.into_iter().for_each(|(row, count)| self.push_row(row, count));
         }
-        (1..self.before.len()).for_each(|entry| self.before[entry] += self.before[entry - 1]);
-        Ok(())
-    }
-}
-
-impl Studentised {
-    /// Sorts the rows once, so that a p-value reads only those whose bracket holds its residual.
-    pub fn test(self, source: &dyn RowSource) -> Result<IntervalTest> {
-        self.check_complete()?;
-        let mut strata: BTreeMap<i32, Stratum> = BTreeMap::new();
-        for (index, term) in self.terms.iter().enumerate() {
-            let stratum = strata.entry(term.root_odds.log2().max(-30.0) as i32).or_default();
-            stratum.root_odds = stratum.root_odds.max(term.root_odds);
-            stratum.indices.push(index);
-        }
-        let mut strata: Vec<Stratum> = strata.into_values().collect();
-        for stratum in &mut strata {
-            stratum.indices.par_sort_unstable_by_key(|&index| self.terms[index].size.to_bits());
-            stratum.merge_repeats(&self.terms, source)?;
-        }
-        Ok(IntervalTest { studentised: self, strata })
-    }
-}
-
-impl IntervalTest {
-    /// The p-value of each new row's response; 1 for a row outside the span of the fitted ones.
-    ///
-    /// Fails on a wrong width, a value that is not finite, or a source whose rows have changed.
-    pub fn p_values(&self, source: &dyn RowSource, new: &Rows<'_>) -> Result<Vec<f64>> {
-        let fit = &self.studentised.fit;
-        fit.costs(new)?;
-        let mut p_values = vec![Ok(1.0); new.len()];
-        fit.for_each_tile(new, [&mut p_values], |work, [p_values]| {
-            work.subtract_fit(fit);
-            work.whiten(fit);
-            let mut direction = Vec::new();
-            for (row, p_value) in p_values.iter_mut().enumerate() {
-                if let Some(query) = Query::new(fit, work, row, &mut direction) {
-                    let residual = work.tile.column(fit.centering.design())[row];
-                    *p_value = self.p_value(source, &query, &direction, residual);
-                }
-            }
-        });
-        p_values.into_iter().collect()
+        let greatest_root_odds = rows.iter().map(|row| row.root_odds).fold(0.0, f64::max);
+        Band { rows: start..self.rows.len(), greatest_root_odds }
     }
 
-    fn p_value(
+    fn push_row(&mut self, row: Studentised, count: usize) {
+        self.before.push(self.before[self.rows.len()] + count);
+        self.rows.push(row);
+    }
+
+    /// The p-value of each new row, given its weighted residual; 1 for a row that is not ranked.
+    pub fn p_values(
         &self,
-        source: &dyn RowSource,
-        query: &Query,
-        direction: &[f64],
-        residual: f64,
-    ) -> Result<f64> {
-        let terms = &self.studentised.terms;
-        let score = (residual.abs() - query.slack) / query.spread;
-        let (mut reaching, mut undecided, mut repeats) = (0, Vec::new(), Vec::new());
-        for &Stratum { root_odds, ref indices, ref before } in &self.strata {
-            let widest = |index: usize| Term { root_odds, ..terms[index] }.bracket(query.pull);
-            let start = indices.partition_point(|&index| widest(index).1 < score);
-            let end = indices.partition_point(|&index| widest(index).0 < score);
-            reaching += before[indices.len()] - before[end];
-            for entry in start..end {
-                let (index, count) = (indices[entry], before[entry + 1] - before[entry]);
-                let (low, high) = terms[index].bracket(query.pull);
-                if low >= score {
-                    reaching += count;
-                } else if high >= score {
-                    undecided.push(index);
-                    repeats.push(count);
-                }
+        fitted: FittedRows<'_>,
+        new: &NewRows,
+        residual: impl Fn(usize) -> f64,
+    ) -> Result<Vec<f64>> {
+        let question = |row: usize| Question {
+            row,
+            score: new.rows[row].score(self.score.of(residual(row))),
+            is_mirrored: self.score == Score::Size && residual(row) < 0.0,
+        };
+        let segment = |question: &Question| new.rows[question.row].segment;
+        let is_ranked = |&row: &usize| {
+            new.rows[row].obstacle().is_none() && new.rows[row].segment < self.segments.len()
+        };
+        let mut questions: Vec<_> = (0..new.rows.len()).filter(is_ranked).map(question).collect();
+        sort_by_key(&mut questions, |question| {
+            (segment(question), key(question.score), question.row)
+        });
+        let by_segment = questions.chunk_by(|a, b| segment(a) == segment(b));
+        let blocks: Vec<&[Question]> = by_segment.flat_map(|same| same.chunks(BLOCK)).collect();
+
+        let undecided = map_blocks(&blocks, |_, block| self.undecided(new, block));
+        let pages = self.load(fitted, undecided.iter().flatten())?;
+        let answers =
+            map_blocks(&blocks, |i, block| self.answer(new, block, &undecided[i], &pages));
+        let mut p_values = vec![1.0; new.rows.len()];
+        for (question, p_value) in questions.iter().zip(answers.into_iter().flatten()) {
+            p_values[question.row] = p_value;
+        }
+        Ok(p_values)
+    }
+
+    /// Band after band, the rows whose brackets may hold each question's score.
+    fn undecided(&self, new: &NewRows, block: &[Question]) -> Vec<Range<usize>> {
+        let in_band = |band: &Band, question: &Question| {
+            // A limit is within a factor of the row's score, so that is within it of the new score.
+            let coupling = band.greatest_root_odds * new.rows[question.row].pull;
+            let (one, other) = limits(question.score, coupling);
+            let rows = &self.rows[band.rows.clone()];
+            let start = rows.partition_point(|row| row.score < one.min(other));
+            let end = start + gallop(&rows[start..], one.max(other));
+            band.rows.start + start..band.rows.start + end
+        };
+        let bands = self.segments[new.rows[block[0].row].segment].bands.iter();
+        bands.flat_map(|band| block.iter().map(move |question| in_band(band, question))).collect()
+    }
+
+    fn pages_of(&self, rows: &Range<usize>) -> Range<usize> {
+        if rows.is_empty() {
+            0..0
+        } else {
+            rows.start / self.page_rows..rows.end.div_ceil(self.page_rows)
+        }
+    }
+
+    fn rows_of(&self, page: usize) -> Range<usize> {
+        page * self.page_rows..self.rows.len().min((page + 1) * self.page_rows)
+    }
+
+    /// Fills the pages that hold these rows, in one reading of the source.
+    fn load<'a>(
+        &self,
+        fitted: FittedRows<'_>,
+        rows: impl Iterator<Item = &'a Range<usize>>,
+    ) -> Result<Arc<Pages>> {
+        let lock = || self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+        let pages = {
+            let mut held = lock();
+            if held.1 > MAX_HELD {
+                let count = self.rows.len().div_ceil(self.page_rows);
+                *held = ((0..count).map(|_| OnceLock::new()).collect(), 0);
+            }
+            Arc::clone(&held.0)
+        };
+        let mut missing: Vec<usize> = rows
+            .flat_map(|rows| self.pages_of(rows))
+            .filter(|&page| pages[page].get().is_none())
+            .collect();
+        sort_by_key(&mut missing, |&page| page);
+        missing.dedup();
+
+        let design = fitted.fit.centering.design();
+        let places = missing.iter().enumerate().flat_map(|(slot, &page)| {
+            self.rows_of(page).map(move |entry| (self.rows[entry].row, slot, entry))
+        });
+        let mut places: Vec<_> = places.collect();
+        sort_by_key(&mut places, |&(row, ..)| row);
+        let mut filled: Vec<Box<[f64]>> = missing
+            .iter()
+            .map(|&page| vec![0.0; self.rows_of(page).len() * design].into())
+            .collect();
+        let rows: Vec<usize> = places.iter().map(|&(row, ..)| row).collect();
+        fitted.for_each_whitened(&rows, |position, whitened| {
+            let (_, slot, entry) = places[position];
+            let gain = self.gain(fitted, self.rows[entry]);
+            let direction = &mut filled[slot][entry % self.page_rows * design..];
+            direction.iter_mut().zip(whitened).for_each(|(target, value)| *target = gain * value);
+        })?;
+        for (page, directions) in missing.into_iter().zip(filled) {
+            pages[page].get_or_init(|| directions);
+        }
+        lock().1 += rows.len() * design;
+        Ok(pages)
+    }
+
+    fn answer(
+        &self,
+        new: &NewRows,
+        block: &[Question],
+        undecided: &[Range<usize>],
+        pages: &Pages,
+    ) -> Vec<f64> {
+        let segment = &self.segments[new.rows[block[0].row].segment];
+        let mut at_least = vec![0; block.len()];
+        // Each page, and a question that it has undecided rows for.
+        let mut meetings = Vec::new();
+        for (b, band) in segment.bands.iter().enumerate() {
+            for (q, rows) in undecided[b * block.len()..][..block.len()].iter().enumerate() {
+                at_least[q] += self.before[band.rows.end] - self.before[rows.end];
+                meetings.extend(self.pages_of(rows).map(|page| (page, q, rows)));
             }
         }
-        let mut repeats = repeats.into_iter();
-        self.studentised.visit_directions(source, &undecided, |size, fitted| {
-            let (below, above) = reaches(size, dot(fitted, direction));
-            let is_reached = score <= if residual < 0.0 { below } else { above };
-            reaching += repeats.next().filter(|_| is_reached).unwrap_or(0);
-        })?;
-        Ok((1 + reaching) as f64 / (1 + terms.len()) as f64)
+        if new.design >= WIDE {
+            meetings.sort_unstable_by_key(|&(page, q, _)| (page, q));
+        }
+        let mut couplings = vec![0.0; self.page_rows];
+        for same in meetings.chunk_by(|a, b| a.0 == b.0) {
+            let (page, directions) = (self.rows_of(same[0].0), &pages[same[0].0]);
+            let directions = directions.get().expect("every undecided row's page was loaded");
+            let within = |rows: &Range<usize>| {
+                rows.start.max(page.start) - page.start..rows.end.min(page.end) - page.start
+            };
+            let mut count = |&(_, q, rows): &(usize, usize, &Range<usize>), couplings: &[f64]| {
+                let rows = within(rows);
+                at_least[q] += self.count(block[q], page.start + rows.start, &couplings[rows]);
+            };
+            if new.design >= WIDE {
+                let chosen: Vec<usize> = same.iter().map(|&(_, q, _)| block[q].row).collect();
+                new.for_each_product(&chosen, directions, page.len(), |i, all| {
+                    count(&same[i], all)
+                });
+                continue;
+            }
+            for meeting in same {
+                let direction = new.direction(block[meeting.1].row);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for row in within(meeting.2) {
+                            couplings[row] = dot(direction, &directions[row * new.design..]);
+                        }
+                    },
+                );
+                count(meeting, &couplings);
+            }
+        }
+        let chosen: Vec<usize> = block.iter().map(|question| question.row).collect();
+        let lone = segment.lone.limits(self.score, new, &chosen);
+        let p_value = |((question, at_least), lone): ((&Question, usize), Vec<f64>)| {
+            let tied = lone.iter().filter(|&&limit| limit >= question.score).count();
+            (1 + at_least + tied) as f64 / (1 + segment.ranked + lone.len()) as f64
+        };
+        block.iter().zip(at_least).zip(lone).map(p_value).collect()
+    }
+
+    /// How many of the rows from `first` on, which have these couplings, score at least as much.
+    fn count(&self, question: Question, first: usize, couplings: &[f64]) -> usize {
+        let (rows, before) = (&self.rows[first..], self.before[first..].windows(2));
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut count = 0;
+                for ((&coupling, row), before) in couplings.iter().zip(rows).zip(before) {
+                    let (below, above) = limits(row.score, coupling);
+                    let limit = if question.is_mirrored { below } else { above };
+                    count += usize::from(limit >= question.score) * (before[1] - before[0]);
+                }
+                count
+            },
+        )
+    }
+}
+
+/// How many of the sorted rows score at most `score`, where those are expected to be few.
+fn gallop(rows: &[Studentised], score: f64) -> usize {
+    let mut end = 16;
+    while end < rows.len() && rows[end].score <= score {
+        end *= 4;
+    }
+    rows[..end.min(rows.len())].partition_point(|row| row.score <= score)
+}
+
+fn map_blocks<T: Send>(
+    blocks: &[&[Question]],
+    work: impl Fn(usize, &[Question]) -> T + Sync,
+) -> Vec<T> {
+    match blocks {
+        [] => Vec::new(),
+        [only] => vec![work(0, only)],
+        _ => blocks.par_iter().enumerate().map(|(i, block)| work(i, block)).collect(),
     }
 }

@@ -21,12 +21,40 @@ const PLACES: usize = 19;
 /// # Ok::<(), lscover::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Fraction")]
 pub struct Level {
     numerator: u64,
     denominator: u64,
 }
 
+/// A level as it is read from a file, before it is checked.
+#[derive(Deserialize)]
+struct Fraction {
+    numerator: u64,
+    denominator: u64,
+}
+
+impl TryFrom<Fraction> for Level {
+    type Error = Error;
+
+    fn try_from(fraction: Fraction) -> Result<Self> {
+        Self::ratio(fraction.numerator, fraction.denominator)
+    }
+}
+
+impl PartialEq for Level {
+    fn eq(&self, other: &Self) -> bool {
+        u128::from(self.numerator) * u128::from(other.denominator)
+            == u128::from(other.numerator) * u128::from(self.denominator)
+    }
+}
+
+impl Eq for Level {}
+
 impl Level {
+    /// 0.95.
+    pub const USUAL: Self = Self { numerator: 95, denominator: 100 };
+
     /// The shortest decimal that rounds to `value`. Fails outside (0, 1).
     pub fn new(value: f64) -> Result<Self> {
         // `Display` for `f64` prints that decimal, and never an exponent.
@@ -66,6 +94,36 @@ impl Level {
     /// The least `N` at which a threshold can be finite.
     pub fn least_observations(self) -> u64 {
         self.numerator.div_ceil(self.denominator - self.numerator)
+    }
+
+    /// The level at which each of `parts` statements must hold for all to hold at this one, by
+    /// Bonferroni's inequality: `1 − (1 − level) / parts`.
+    ///
+    /// ```
+    /// assert_eq!(lscover::Level::new(0.9)?.split(2), lscover::Level::new(0.95)?);
+    /// # Ok::<(), lscover::Error>(())
+    /// ```
+    #[must_use]
+    pub fn split(self, parts: usize) -> Self {
+        let (misses, whole) = (self.denominator - self.numerator, u128::from(self.denominator));
+        let whole = whole * parts.max(1) as u128;
+        let denominator = u64::try_from(whole).unwrap_or(u64::MAX);
+        // Where the fraction does not fit, fewer misses are the safe side.
+        let misses = (u128::from(misses) * u128::from(denominator) / whole).max(1) as u64;
+        Self { numerator: denominator - misses, denominator }
+    }
+
+    /// `(1 − level)(N + 1) − 1`, how many observations may lie above the threshold, in whole
+    /// parts of `1 / unit`. `None` if it is negative.
+    pub(crate) fn allowed_above(self, observations: usize, unit: u64) -> Option<u128> {
+        let (whole, unit) = (u128::from(self.denominator), u128::from(unit));
+        let misses = (whole - u128::from(self.numerator)) * (observations as u128 + 1);
+        Some((misses / whole).checked_sub(1)? * unit + misses % whole * unit / whole)
+    }
+
+    /// `1 − level`, with all its digits.
+    pub(crate) fn complement(self) -> f64 {
+        (self.denominator - self.numerator) as f64 / self.denominator as f64
     }
 
     /// The level as a floating-point number.

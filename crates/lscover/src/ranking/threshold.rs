@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::rows::check_rows;
 use crate::error::Input;
-use crate::ranking::order_statistic;
+use crate::kernels::select::order_statistic;
 use crate::{Level, Result};
 
 /// A bound on the next observation's cost, so in squared units of the response.
@@ -145,6 +145,15 @@ impl Tail {
             if self.largest.len() > CHUNK.max(2 * wanted) {
                 self.trim();
             }
+        }
+    }
+
+    /// Takes the inflated cost of one observation.
+    pub fn add(&mut self, index: usize, inflated_cost: f64) {
+        if inflated_cost > self.floor {
+            self.push(index, &[inflated_cost]);
+        } else {
+            self.seen += 1;
         }
     }
 

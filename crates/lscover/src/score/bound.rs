@@ -65,6 +65,11 @@ impl Bound {
         }
     }
 
+    /// Reads a bound's name, or `auto` for none in particular.
+    pub fn parse_or_auto(name: &str) -> Result<Option<Self>> {
+        (name != "auto").then(|| name.parse()).transpose()
+    }
+
     /// The bound's name, as [`FromStr`] reads it.
     pub fn name(self) -> &'static str {
         match self {

@@ -2,7 +2,9 @@
 
 pub(crate) mod block_spectrum;
 pub(crate) mod bound;
+pub(crate) mod scored;
 pub(crate) mod spectrum;
 
 pub use bound::BlockBound;
+pub use scored::Scored;
 pub use spectrum::{Scores, Spectra};

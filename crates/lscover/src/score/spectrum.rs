@@ -1,5 +1,7 @@
 //! From a fit and its rows to each row's cost, leverage and inflated cost.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -35,44 +37,66 @@ pub struct Scores {
     pub inflated_costs: Vec<f64>,
 }
 
+impl Scores {
+    /// Marks the observations that are not ranked.
+    pub(crate) fn leave_out(&mut self, is_left_out: impl Fn(usize) -> bool) {
+        for (_, cost) in self.inflated_costs.iter_mut().enumerate().filter(|(i, _)| is_left_out(*i))
+        {
+            *cost = f64::NAN;
+        }
+    }
+}
+
 impl Fit {
     /// Measures rows that went into this fit: all of them, or a batch.
     pub fn spectra(&self, rows: &Rows<'_>) -> Result<Spectra> {
+        let [costs, leverages, padded] = self.measure(rows, Misfit::Costs)?;
+        Ok(Spectra { costs, leverages, padded, rounding: self.rounding })
+    }
+
+    /// The rows' misfit, their leverages, and their costs rounded outward.
+    pub(crate) fn measure(&self, rows: &Rows<'_>, misfit: Misfit) -> Result<[Vec<f64>; 3]> {
         self.check_shape(rows)?;
-        let [mut costs, mut leverages, mut padded] = [(); 3].map(|()| vec![0.0; rows.len()]);
-        let rounding = self.rounding;
-        let outputs = [&mut costs[..], &mut leverages, &mut padded];
-        let overflow = std::sync::atomic::AtomicBool::new(false);
-        self.for_each_tile(rows, outputs, |work, [costs, leverages, padded]| {
+        let width = if misfit == Misfit::Costs { 1 } else { self.centering.responses() };
+        let mut measured = [width, 1, 1].map(|width| vec![0.0; width * rows.len()]);
+        let (rounding, overflow) = (self.rounding, AtomicBool::new(false));
+        let outputs = measured.each_mut().map(Vec::as_mut_slice);
+        self.for_each_tile(rows, outputs, |work, _, [misfits, leverages, padded]| {
             work.subtract_fit(self);
-            work.costs(self, costs);
+            work.costs(self, padded);
             work.leverages(self, leverages);
+            match misfit {
+                Misfit::Costs => misfits.copy_from_slice(padded),
+                Misfit::Residuals => work.residuals(self, misfits),
+            }
             let in_range = vectorised(
                 #[inline(always)]
                 || {
+                    let pairs = padded.iter_mut().zip(&*leverages);
+                    let pad = |cost: &mut f64, leverage, root_weight| {
+                        *cost = rounding.pad(*cost, rounding.slack(leverage, root_weight));
+                    };
                     match work.tile.root_weights() {
-                        [] => padded.fill(1.0),
-                        roots => padded.copy_from_slice(roots),
+                        [] => pairs.for_each(|(cost, &l)| pad(cost, l, 1.0)),
+                        roots => pairs.zip(roots).for_each(|((cost, &l), &w)| pad(cost, l, w)),
                     }
-                    let mut in_range = true;
-                    for ((padded, &cost), &leverage) in
-                        padded.iter_mut().zip(&*costs).zip(&*leverages)
-                    {
-                        *padded = rounding.pad(cost, rounding.slack(leverage, *padded));
-                        in_range &= *padded < MAX_COST;
-                    }
-                    in_range
+                    padded.iter().fold(true, |in_range, &cost| in_range & (cost < MAX_COST))
                 },
             );
             if !in_range {
-                overflow.store(true, std::sync::atomic::Ordering::Relaxed);
+                overflow.store(true, Ordering::Relaxed);
             }
         });
-        if overflow.into_inner() {
-            return Err(rows.explain_non_finite());
-        }
-        Ok(Spectra { costs, leverages, padded, rounding })
+        if overflow.into_inner() { Err(rows.explain_non_finite()) } else { Ok(measured) }
     }
+}
+
+/// How to give a row's distance from the fit.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Misfit {
+    Costs,
+    /// Weighted and signed, one for each response.
+    Residuals,
 }
 
 impl Spectra {
@@ -109,7 +133,7 @@ impl Spectra {
     }
 }
 
-fn inflate(costs: &mut [f64], leverages: &[f64], bound: Bound, rounding: Rounding) {
+pub(crate) fn inflate(costs: &mut [f64], leverages: &[f64], bound: Bound, rounding: Rounding) {
     if costs.len() > CHUNK {
         let chunks = costs.par_chunks_mut(CHUNK).zip(leverages.par_chunks(CHUNK));
         return chunks.for_each(|(costs, leverages)| inflate(costs, leverages, bound, rounding));

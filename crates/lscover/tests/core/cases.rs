@@ -2,10 +2,12 @@
 
 use lscover::ranking::Unbounded;
 use lscover::score::BlockBound;
-use lscover::{Blocks, Bound, Certificate, Error, Level, Model, Rows, Threshold};
+use lscover::{
+    Blocks, Bound, Certificate, Error, Level, Model, Predictor, Rows, Settings, Side, Threshold,
+};
 use ndarray::{Array1, Array2, array};
 
-use crate::data::{assert_all_close, assert_close, level, random, regression};
+use crate::data::{assert_all_close, assert_close, level, random, regression, rows_kept};
 
 const F: [f64; 4] = [0.0, 1.0, 2.0, 5.0];
 const REFINED: [f64; 4] = [736.0 / 49.0, 184.0 / 49.0, 0.0, 1656.0 / 49.0];
@@ -161,11 +163,9 @@ fn two_hundred_thousand_rows_and_as_many_new_ones_need_no_square_array() {
     let data = regression(&mut random(0), 400_000, 5, 1);
     let all = data.view().unwrap();
     let (rows, new) = (all.slice(0..200_000), all.slice(200_000..400_000));
-    let certificate = Model::default().certify(&rows, Bound::Mirror).unwrap();
-    let studentised = certificate.studentise(&rows).unwrap();
-    let intervals = studentised.intervals(&rows, Level::new(0.95).unwrap()).unwrap();
-    assert!(intervals.rows_kept() < 2000);
-    let intervals = intervals.predict(&new).unwrap();
+    let predictor = Predictor::fit(rows, Settings::default()).unwrap();
+    assert!(rows_kept(&predictor, Level::USUAL) < 2000);
+    let intervals = predictor.intervals(&new, Level::USUAL, Side::Both).unwrap();
     let covered = intervals.iter().zip(new.y()).filter(|(i, y)| (i.lower..=i.upper).contains(y));
     // Four standard errors of the difference between two shares of 200,000.
     assert!((covered.count() as f64 / 200_000.0 - 0.95).abs() < 0.0028);

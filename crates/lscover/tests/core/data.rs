@@ -2,10 +2,13 @@
 
 use lscover::data::OwnedRows;
 use lscover::fit::Fit;
-use lscover::{Blocks, Level, Rows};
+use lscover::interval::Ladder;
+use lscover::predictor::Rule;
+use lscover::{Blocks, Interval, Level, Predictor, Rows, Side};
 use ndarray::{Array1, Array2};
+use ndarray_rand::RandomExt;
 use rand::{Rng, SeedableRng};
-use rand_distr::{Cauchy, StandardNormal};
+use rand_distr::{Cauchy, StandardNormal, Uniform};
 
 pub type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -14,17 +17,17 @@ pub fn random(seed: u64) -> Random {
 }
 
 pub fn gaussian(random: &mut Random, rows: usize, columns: usize) -> Array2<f64> {
-    Array2::from_shape_simple_fn((rows, columns), || random.sample(StandardNormal))
+    Array2::random_using((rows, columns), StandardNormal, random)
 }
 
 pub fn regression(random: &mut Random, rows: usize, columns: usize, responses: usize) -> OwnedRows {
     let x = gaussian(random, rows, columns);
     let y = x.dot(&gaussian(random, columns, responses)) + gaussian(random, rows, responses);
-    OwnedRows { x, y, weights: None }
+    OwnedRows { x, y, ..Default::default() }
 }
 
 pub fn weights(random: &mut Random, rows: usize) -> Array1<f64> {
-    Array1::from_shape_simple_fn(rows, || random.random_range(0.2..3.0))
+    Array1::random_using(rows, Uniform::new(0.2, 3.0).unwrap(), random)
 }
 
 /// The level whose order is `k` among `n` observations.
@@ -53,6 +56,22 @@ pub fn user_cost(fit: &Fit, rows: &Rows<'_>, row: usize) -> f64 {
 pub fn select_blocks(blocks: &Blocks<'_>, kept: &[usize]) -> (OwnedRows, Vec<usize>) {
     let members: Vec<usize> = kept.iter().flat_map(|&b| blocks.members(b)).copied().collect();
     (blocks.rows().select(&members), kept.iter().map(|&b| blocks.members(b).len()).collect())
+}
+
+pub fn holds(interval: &Interval, y: f64) -> bool {
+    (interval.lower..=interval.upper).contains(&y)
+}
+
+pub fn ladder(predictor: &Predictor<'_>, level: Level) -> Ladder {
+    match predictor.save(&[level], &[Side::Both]).unwrap().ends.remove(0).rules.remove(0).remove(0)
+    {
+        Rule::Exact(ladder) => *ladder,
+        rule => panic!("{rule:?}"),
+    }
+}
+
+pub fn rows_kept(predictor: &Predictor<'_>, level: Level) -> usize {
+    ladder(predictor, level).studentised_residuals.len()
 }
 
 pub fn without(count: usize, left_out: usize) -> Vec<usize> {

@@ -2,10 +2,9 @@
 
 use lscover::error::Input;
 use lscover::fit::{MAX_COLUMNS, QrFactor};
-use lscover::interval::Studentised;
 use lscover::ranking::Tail;
 use lscover::set::PlaneSet;
-use lscover::{Blocks, Bound, Error, Level, Model, Rows};
+use lscover::{Blocks, Bound, Error, Level, Model, Predictor, Rows, Settings};
 use ndarray::{Array1, Array2, Array3, array};
 
 use crate::data::{level, random, regression};
@@ -46,7 +45,7 @@ fn a_non_finite_value_is_located() {
             fit.costs(&rows).unwrap_err(),
             fit.spectra(&rows).unwrap_err(),
             fit.score_blocks(&rows.into(), Default::default()).unwrap_err(),
-            Studentised::new(&fit).unwrap().push(&rows).unwrap_err(),
+            Predictor::fit(rows, Settings::default()).unwrap_err(),
         ];
         for error in errors {
             let Error::NonFinite { input: Input::X, row: found, column: 6, .. } = error else {
@@ -107,23 +106,7 @@ fn pieces_that_do_not_belong_together_are_refused() {
 
     let fit = Model::default().fit(&rows).unwrap();
     assert!(fit.predict(wider.x()).is_err() && fit.costs(&longer).is_err());
-    assert!(Studentised::new(&Model::default().fit(&longer).unwrap()).is_err());
-    assert!(Studentised::new(&fit).unwrap().intervals(&rows, level(1, 2)).is_err());
     assert!(Tail::new(level(1, 2), 5).threshold().is_err());
     let flat = PlaneSet::new(&[2.0; 3], &[1.0, 2.0, 3.0], true, level(1, 2));
     assert_eq!(flat.unwrap_err(), Error::NoSlope);
-}
-
-#[test]
-fn rows_that_changed_after_the_fit_are_noticed() {
-    let data = regression(&mut random(0), 30, 2, 1);
-    let mut changed = data.clone();
-    changed.x *= 1.000001;
-    let (rows, changed) = (data.view().unwrap(), changed.view().unwrap());
-    let certificate = Model::default().certify(&rows, Bound::Mirror).unwrap();
-    assert_eq!(certificate.studentise(&changed).unwrap_err(), Error::RowsChanged);
-    let studentised = certificate.studentise(&rows).unwrap();
-    for source in [changed, rows.slice(0..3)] {
-        assert_eq!(studentised.intervals(&source, level(9, 9)).unwrap_err(), Error::RowsChanged);
-    }
 }

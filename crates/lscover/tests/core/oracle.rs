@@ -141,13 +141,14 @@ impl Problem {
         2.0 * own.cost(&self.without(index).fit()) - own.cost(&self.fit())
     }
 
-    /// Each single row's absolute residual over `√(1 − leverage)`.
-    pub fn studentised_scores(&self) -> Vec<f64> {
+    /// Each single row's residual over `√(1 − leverage)`; `None` at leverage 1.
+    pub fn studentised_residuals(&self) -> Vec<Option<f64>> {
         let (beta, inverse) = (self.fit(), inverse(&self.curvature()));
-        let score = |o: &Observation| {
-            (o.cost(&beta) / (1.0 - (&o.x * &inverse * o.x.transpose())[(0, 0)])).sqrt()
+        let studentised = |o: &Observation| {
+            let room = 1.0 - (&o.x * &inverse * o.x.transpose())[(0, 0)];
+            (room > 1e-9).then(|| (&o.y - &o.x * &beta)[(0, 0)] / room.sqrt())
         };
-        self.observations.iter().map(score).collect()
+        self.observations.iter().map(studentised).collect()
     }
 }
 

@@ -1,6 +1,5 @@
 //! The small pieces of the interface that front ends rely on.
 
-use lscover::interval::Studentised;
 use lscover::set::PlaneSet;
 use lscover::{Blocks, Bound, Error, Level, Model, Rows};
 use ndarray::array;
@@ -35,22 +34,6 @@ fn rows_blocks_and_spectra_report_what_they_hold() {
     let fit = Model::default().fit(&rows).unwrap();
     assert_eq!(fit.spectra(&rows).unwrap().costs(), fit.costs(&rows).unwrap());
     assert!(fit.aliased().is_empty());
-}
-
-#[test]
-fn studentised_batches_join() {
-    let data = regression(&mut random(0), 60, 2, 1);
-    let (rows, level) = (data.view().unwrap(), Level::new(0.9).unwrap());
-    let fit = Model::default().fit(&rows).unwrap();
-    let [mut first, second, whole] = [0..25, 25..60, 0..60].map(|span| {
-        let mut part = Studentised::new(&fit).unwrap();
-        part.push(&rows.slice(span)).unwrap();
-        part
-    });
-    first.append(second);
-    let [joined, whole] =
-        [first, whole].map(|all| all.intervals(&rows, level).unwrap().predict(&rows).unwrap());
-    assert_eq!(joined, whole);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::data::{gaussian, random};
 /// Whole numbers, so that the fit is perfect, with a response of about `mean`.
 fn perfect(mean: f64) -> OwnedRows {
     let x = (gaussian(&mut random(0), 400, 2) * 10.0).round();
-    OwnedRows { y: x.dot(&array![[3.0], [-2.0]]) + mean, x, weights: None }
+    OwnedRows { y: x.dot(&array![[3.0], [-2.0]]) + mean, x, ..Default::default() }
 }
 
 fn errors(data: &OwnedRows) -> Array1<f64> {
@@ -59,7 +59,7 @@ fn a_block_of_one_row_gets_the_allowance_of_that_row() {
 #[test]
 fn batches_that_lie_far_apart_get_about_the_allowance_of_the_whole() {
     let x = Array2::from_shape_fn((400, 1), |(i, _)| (i % 3 + 1_000_000 * (i / 300)) as f64);
-    let data = OwnedRows { y: &x * 2.0, x, weights: None };
+    let data = OwnedRows { y: &x * 2.0, x, ..Default::default() };
     let rows = data.view().unwrap();
     let [first, second] =
         [0..300, 300..400].map(|span| QrFactor::new(&rows.slice(span), true).unwrap());

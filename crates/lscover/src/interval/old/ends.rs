@@ -205,7 +205,7 @@ impl Intervals {
         let mut intervals: Vec<Interval> = fit.predict(new.x)?.iter().map(unbounded).collect();
         let Ok(ladder) = &self.ladder else { return Ok(intervals) };
 
-        fit.for_each_tile(&new.regressors(), [&mut intervals], |work, [intervals]| {
+        fit.for_each_tile(&new.regressors(), [&mut intervals], |work, _, [intervals]| {
             work.whiten(fit);
             let (mut direction, mut scratch) = (Vec::new(), Vec::new());
             for (row, interval) in intervals.iter_mut().enumerate() {
@@ -270,31 +270,5 @@ impl Ladder {
             passed >= order
         });
         found.map_or(f64::INFINITY, |(reach, _)| reach)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use ndarray::Array2;
-    use rand::{Rng, SeedableRng};
-
-    use super::*;
-    use crate::{Bound, Model};
-
-    #[test]
-    fn a_typical_row_needs_few_of_the_rows_that_are_kept() {
-        let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-        let mut draw = |columns| {
-            Array2::from_shape_simple_fn((50_000, columns), || {
-                random.sample(rand_distr::StandardNormal)
-            })
-        };
-        let (x, y) = (draw(3), draw(1));
-        let rows = Rows::new(x.view(), y.view()).unwrap();
-        let studentised =
-            Model::default().certify(&rows, Bound::Mirror).unwrap().studentise(&rows).unwrap();
-        let rungs = studentised.ladder(&rows, 47_501).unwrap().rungs;
-        let typical = rungs.iter().rfind(|rung| rung.pull.powi(2) >= 4.0 / 50_000.0).unwrap();
-        assert!(typical.count <= 20 && rungs[0].count > 100, "{rungs:?}");
     }
 }

@@ -1,0 +1,106 @@
+//! Why a threshold is unbounded, and what would help.
+
+use ndarray::{Array1, Axis};
+
+use crate::data::source::{Step, for_each_batch, spans};
+use crate::predictor::census::position;
+use crate::predictor::settings::Method;
+use crate::predictor::state::Predictor;
+use crate::ranking::Unbounded;
+use crate::{Error, Level, Result, Rows, Side};
+
+/// This many of the observations are enough to find the columns behind their leverage.
+const EXAMINED: usize = 200;
+
+/// The facts behind an unbounded threshold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnosis {
+    /// The observations with too much leverage for the bound, as indices of rows or codes of
+    /// groups, in increasing order. Empty if there are simply too few observations.
+    pub observations: Vec<usize>,
+    /// How many such observations the level can leave out.
+    pub allowed: usize,
+    /// Each regressor's share of their leverage, given the earlier ones; the rest is the
+    /// intercept's. Empty if there are no such observations, or the rows cannot be read.
+    pub shares: Vec<f64>,
+    /// The highest level, rounded down to a short decimal, at which the threshold is finite.
+    pub highest_level: Option<Level>,
+    /// Whether two-sided intervals at this level are finite nonetheless, for a new row that rests
+    /// on no row of leverage 1.
+    pub finite_intervals: bool,
+}
+
+impl Predictor<'_> {
+    /// Examines the threshold of a segment, which is 0 if there are none. `None` if it is finite,
+    /// or there is no such segment.
+    pub fn diagnose(&self, level: Level, segment: u32) -> Result<Option<Diagnosis>> {
+        let (thresholds, segment) = (self.shared_thresholds(level)?, segment as usize);
+        let (observations, allowed) = match thresholds.get(segment).and_then(|t| t.unbounded()) {
+            None => return Ok(None),
+            Some(Unbounded::TooFewObservations { .. }) => (Vec::new(), 0),
+            Some(Unbounded::HighLeverage { observations, allowed }) => {
+                (observations.clone(), *allowed)
+            }
+        };
+        let ranked = self.census.ranked[segment];
+        let finite_intervals = self.method == Method::Exact && {
+            let needed =
+                self.settings.ranked_needed(level, Side::Both, self.fit.centering.responses());
+            ranked.saturating_sub(self.summary()?.lone[segment]) as u64 >= needed
+        };
+        let infinite = match self.prepared.scored.get().filter(|_| observations.is_empty()) {
+            Some(scored) => {
+                let is_infinite = |&(i, s): &(usize, usize)| {
+                    s == segment && scored.inflated_costs[i].is_infinite()
+                };
+                scored.ranked().filter(is_infinite).count()
+            }
+            None => observations.len(),
+        };
+        Ok(Some(Diagnosis {
+            shares: self.leverage_shares(&observations[..observations.len().min(EXAMINED)])?,
+            highest_level: self.highest_level(ranked.saturating_sub(infinite), ranked),
+            observations,
+            allowed,
+            finite_intervals,
+        }))
+    }
+
+    fn leverage_shares(&self, observations: &[usize]) -> Result<Vec<f64>> {
+        let Some(source) = self.source.as_deref().filter(|_| !observations.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let fit = &self.fit;
+        let parts = |rows: &Rows<'_>| Ok(fit.whiten(rows)?.pow2().sum_axis(Axis(0)));
+        let mut total = Array1::zeros(fit.centering.design());
+        if self.census.grouped {
+            let of_members = |first: usize, rows: &Rows<'_>| {
+                let is_member =
+                    |&row: &usize| observations.binary_search(&position(first, rows, row)).is_ok();
+                parts(&rows.select(&(0..rows.len()).filter(is_member).collect::<Vec<_>>()).view()?)
+            };
+            for_each_batch(source, Step::Fetching, spans(source), of_members, |_, part| {
+                total += &part;
+                Ok::<_, Error>(())
+            })?;
+        } else {
+            total = parts(&source.fetch(observations)?.view()?)?;
+        }
+        let sum = total.sum();
+        Ok(total.iter().skip(usize::from(fit.centering.intercept)).map(|part| part / sum).collect())
+    }
+
+    fn highest_level(&self, finite: usize, ranked: usize) -> Option<Level> {
+        let scale = 10_u64.pow(((ranked as u64 + 1).ilog10() + 2).min(18));
+        let numerator = match self.settings.confidence {
+            None => (finite as u128 * u128::from(scale) / (ranked as u128 + 1)) as u64,
+            // The greatest of n scores reaches a level unless all fall short of it.
+            Some(confidence) => {
+                (confidence.complement().powf((ranked as f64).recip())
+                    * (1.0 - 1e-10)
+                    * scale as f64) as u64
+            }
+        };
+        Level::ratio(numerator, scale).ok()
+    }
+}

@@ -1,0 +1,185 @@
+//! A predictor's thresholds, from one pass that need not hold the scores.
+
+use std::sync::Arc;
+
+use crate::interval::side::Score;
+use crate::predictor::scoring::Summary;
+use crate::predictor::settings::Per;
+use crate::predictor::state::Predictor;
+use crate::ranking::target::Target;
+use crate::ranking::{Ranking, Tail, Unbounded};
+use crate::score::Scored;
+use crate::{Error, Level, Result, Threshold};
+
+/// The scores of this many rows take some 25 MB. Keeping them spares intervals a pass.
+const ALWAYS_KEPT: usize = 1 << 20;
+/// The most thresholds, over levels and segments, that are remembered.
+const REMEMBERED: usize = 1 << 12;
+
+impl Predictor<'_> {
+    /// A cost that the next observation exceeds with probability at most `1 − level`. Fails if there
+    /// are segments, since each has its own.
+    pub fn threshold(&self, level: Level) -> Result<Threshold> {
+        if self.census.segmented {
+            return Err(Error::Segmented);
+        }
+        Ok(self.shared_thresholds(level)?[0].clone())
+    }
+
+    /// The threshold of each segment; without segments there is one.
+    pub fn thresholds(&self, level: Level) -> Result<Vec<Threshold>> {
+        Ok(self.shared_thresholds(level)?.to_vec())
+    }
+
+    pub(super) fn shared_thresholds(&self, level: Level) -> Result<Arc<Vec<Threshold>>> {
+        if let Some(known) = self.prepared.thresholds.get(&level) {
+            return Ok(known);
+        }
+        if self.source.is_none() && self.prepared.scored.get().is_none() {
+            let entries = self.prepared.thresholds.entries();
+            let saved = entries.iter().map(|(level, _)| format!("level {level}"));
+            return Err(not_saved(format!("level {level}"), saved));
+        }
+        Ok(self.survey_shared(&[level], |_| Ok::<_, Error>(()))?.remove(0))
+    }
+
+    /// The thresholds at each level, by segment. On the way `observe` sees all the scores in order,
+    /// a batch at a time. Beyond a million rows they are not kept, unless [`Self::scores`] has been
+    /// called or the guarantee is per row.
+    pub fn survey<E: From<Error>>(
+        &self,
+        levels: &[Level],
+        observe: impl FnMut(&Scored) -> Result<(), E>,
+    ) -> Result<Vec<Vec<Threshold>>, E> {
+        Ok(self
+            .survey_shared(levels, observe)?
+            .iter()
+            .map(|by_segment| by_segment.to_vec())
+            .collect())
+    }
+
+    fn survey_shared<E: From<Error>>(
+        &self,
+        levels: &[Level],
+        mut observe: impl FnMut(&Scored) -> Result<(), E>,
+    ) -> Result<Vec<Arc<Vec<Threshold>>>, E> {
+        let targets = levels.iter().map(|&level| self.settings.target(level));
+        let thresholds: Vec<Vec<Threshold>> = if self.settings.per == Per::Row {
+            observe(self.scores()?)?;
+            let rankings = self.rankings(None)?;
+            let threshold = |ranking: &Ranking, target| {
+                ranking.quantile(target).map_or_else(Threshold::Unbounded, Threshold::Finite)
+            };
+            targets.map(|target| rankings.iter().map(|r| threshold(r, target)).collect()).collect()
+        } else {
+            let mut tails: Vec<_> =
+                targets.map(|target| Tails::new(target, &self.census.ranked)).collect();
+            self.visit_scores(|scored| {
+                tails.iter_mut().for_each(|tails| tails.push(scored));
+                observe(scored)
+            })?;
+            tails.into_iter().map(Tails::finish).collect::<Result<_>>()?
+        };
+        let cache = &self.prepared.thresholds;
+        cache.trim(REMEMBERED.max(64 * self.census.ranked.len()), Vec::len);
+        Ok(levels.iter().zip(thresholds).map(|(&level, all)| cache.insert(level, all)).collect())
+    }
+
+    fn visit_scores<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(&Scored) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.prepared.scored.get().is_some() || self.census.rows <= ALWAYS_KEPT {
+            return visit(self.scores()?);
+        }
+        let (mut summary, mut seen) = (Summary::new(&self.census), 0);
+        self.score_batches("the scores", |scored| {
+            summary.add(&self.fit, seen, &scored);
+            seen += scored.len();
+            visit(&scored)
+        })?;
+        self.prepared.summary.get_or_init(|| summary);
+        Ok(())
+    }
+
+    pub(super) fn summary(&self) -> Result<&Summary> {
+        if self.prepared.summary.get().is_none() {
+            self.visit_scores(|_| Ok::<_, Error>(()))?;
+        }
+        // A pass that keeps no scores has left its summary.
+        Ok(self.prepared.summary.get_or_init(|| {
+            let mut summary = Summary::new(&self.census);
+            self.prepared.scored.get().inspect(|scored| summary.add(&self.fit, 0, scored));
+            summary
+        }))
+    }
+
+    /// The greatest leverage of an observation. A new row beyond it is an extrapolation.
+    pub fn greatest_leverage(&self) -> Result<f64> {
+        Ok(self.summary()?.greatest_leverage)
+    }
+
+    /// Each segment's inflated costs for `None`; else its held-out rows' scores for one response.
+    pub(super) fn rankings(&self, of: Option<(usize, Score)>) -> Result<Arc<Vec<Ranking>>> {
+        self.prepared.rankings.get_or_make(of, || {
+            let (scored, rounding) = (self.scores_for("p-values")?, self.fit.rounding);
+            let score = |i: usize| {
+                let Some((response, score)) = of else { return Some(scored.inflated_costs[i]) };
+                // A new row outside the span gets the whole line, so none is ranked.
+                let leverage = Some(scored.leverages[i]).filter(|leverage| leverage.is_finite())?;
+                let slack = rounding.slack(leverage, scored.root_weight(i));
+                let score =
+                    (score.of(scored.residual(i, response)?) + slack) / (1.0 + leverage).sqrt();
+                Some(score + score.abs() * rounding.relative)
+            };
+            let mut segments = vec![Vec::new(); self.census.ranked.len()];
+            for (i, segment) in scored.ranked() {
+                let group = scored.groups.get(i).copied().unwrap_or(0);
+                segments[segment].extend(score(i).map(|score| (score, group)));
+            }
+            let rank = |scores: Vec<(f64, u32)>| match self.settings.per {
+                Per::Row => Ranking::of_rows_in_groups(scores),
+                Per::Group => Ranking::new(scores.into_iter().map(|(score, _)| score).collect()),
+            };
+            Ok(segments.into_iter().map(rank).collect())
+        })
+    }
+}
+
+pub(super) fn not_saved(asked: String, saved: impl Iterator<Item = String>) -> Error {
+    let saved = saved.reduce(|list, next| format!("{list} and {next}"));
+    Error::NotSaved { asked, saved: saved.unwrap_or_else(|| "no level".to_owned()) }
+}
+
+/// The tail of each segment at one level, or why it has no threshold.
+struct Tails(Vec<Result<Tail, Unbounded>>);
+
+impl Tails {
+    fn new(target: Target, ranked: &[usize]) -> Self {
+        let tail = |&found: &usize| match Level::ratio(target.order(found) as u64, found as u64 + 1)
+        {
+            Ok(level) => Ok(Tail::new(level, found)),
+            Err(_) => Err(Unbounded::TooFewObservations { found, needed: target.least_ranked() }),
+        };
+        Self(ranked.iter().map(tail).collect())
+    }
+
+    fn push(&mut self, scored: &Scored) {
+        if let ([Ok(tail)], true) = (self.0.as_mut_slice(), scored.segments.is_empty()) {
+            return tail.push(scored.first, &scored.inflated_costs);
+        }
+        for (i, segment) in scored.ranked() {
+            if let Ok(tail) = &mut self.0[segment] {
+                tail.add(scored.id(i), scored.inflated_costs[i]);
+            }
+        }
+    }
+
+    fn finish(self) -> Result<Vec<Threshold>> {
+        let threshold = |tail: Result<Tail, Unbounded>| match tail {
+            Ok(tail) => tail.threshold().map_err(|_| Error::RowsChanged),
+            Err(reason) => Ok(Threshold::Unbounded(reason)),
+        };
+        self.0.into_iter().map(threshold).collect()
+    }
+}
