@@ -1,46 +1,45 @@
-//! A user's file to observations, and results to files.
+//! A user's file to typed columns, and result tables to CSV.
 //!
 //! ```text
-//! file → Source (dialect, header, a sample) → Layout (which column is what)
-//!      → Records (parsed once; in memory, then on disk) → Dataset (design rows, batch by batch)
+//! file → Source (its format, header and names) → the model's Needs → FileTable (typed columns)
 //! ```
 //!
-//! CSV, TSV, space-aligned text, Parquet and xlsx are told apart by their content.
+//! Formats are told apart by their content. What a file declares is used, and only text is guessed
+//! at. The guess is made from a whole column, so it never depends on the order of the rows.
+//!
+//! ```
+//! use lscover_columns::{Kind, Need, Table, Want};
+//! use lscover_table::{ReadOptions, Source};
+//!
+//! let file = tempfile::NamedTempFile::new()?;
+//! std::fs::write(&file, "city;price\nLyon;1,5 €\nNice;2,5 €\n")?;
+//! let source = Source::open(file.path(), &ReadOptions::default(), &[])?;
+//! let price = Need { column: source.names().find("price")?, want: Want::Any };
+//! let table = source.read(&[price], &|_, _| {})?;
+//! let mut cells = Vec::new();
+//! table.read(0..table.rows(), &[0], &mut cells)?;
+//! assert_eq!((table.columns()[0].kind, cells), (Kind::Number, vec![1.5, 2.5]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod arrow;
 mod cell;
-mod dataset;
-mod decoder;
-mod design;
+mod column;
+mod csv_text;
 mod error;
-mod format;
-mod layout;
-mod names;
-mod new_data;
-mod parquet;
-mod profile;
-mod records;
+mod input;
+mod limits;
+mod options;
 mod source;
 mod spool;
+mod table;
 mod text;
 mod totals;
 mod workbook;
 
-pub use cell::Decimal;
-pub use dataset::Dataset;
-pub use design::{Batch, Term};
+pub use csv_text::CsvText;
 pub use error::{Error, Problem, Result};
-pub use format::CsvText;
-pub use layout::{LeftOut, LetterCase, Request};
-pub use new_data::{NewBatch, NewData, Obstacle};
-pub use source::{Progress, ReadOptions};
-
-/// The most columns that a file may have.
-pub const MAX_FILE_COLUMNS: usize = 20_000;
-/// The most columns that a design may have, once each level of a category has its own.
-pub const MAX_TERMS: usize = 2000;
-/// The most levels that one category may have.
-pub const MAX_LEVELS: usize = 1000;
-/// The most numbers (rows × columns) that a grouped file may have, since it is held in memory.
-pub const MAX_GROUPED_CELLS: usize = 50_000_000;
-/// The most bytes that one row of text may have.
-pub const MAX_ROW_BYTES: usize = 16 << 20;
+pub use limits::{MAX_FILE_COLUMNS, MAX_LABELS, MAX_ROW_BYTES};
+pub use options::{Progress, ReadOptions};
+pub use source::Source;
+pub use table::FileTable;

@@ -1,174 +1,231 @@
-//! Opening a file of any format, and a first look at it.
+//! Opening a file of any format, and reading the columns that are needed.
 
-use std::fs::File;
-use std::io::{Cursor, Read, Seek};
-use std::path::Path;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
 
-use crate::decoder::{Part, Plan};
-use crate::names::Names;
-use crate::parquet::ParquetSource;
-use crate::profile::Profile;
+use lscover_columns::{Names, Need, Table, Want};
+
+use crate::arrow::{ArrowSource, Container};
+use crate::cell::Lexicon;
+use crate::column::decoder::Pass;
+use crate::column::field::{Context, Declared, Field};
+use crate::column::judge;
+use crate::error::{Error, Problem, Result};
+use crate::input::Input;
+use crate::limits::MAX_FILE_COLUMNS;
+use crate::options::{Progress, Purpose, ReadOptions};
+use crate::table::FileTable;
 use crate::text::TextSource;
-use crate::{Decimal, MAX_FILE_COLUMNS, Problem, cell, workbook};
+use crate::{totals, workbook};
 
-/// The rows from which the kind of each column is judged.
-pub(crate) const SAMPLE_ROWS: usize = 2000;
+/// A guess, a survey, the verdict, and one more for a decimal mark that another column shows.
+const MAX_PASSES: usize = 5;
 
-/// What to do where a file's own content leaves doubt. `None` works it out.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The separator; a space stands for any run of spaces and tabs.
-    pub delimiter: Option<u8>,
-    /// The decimal mark.
-    pub decimal: Option<Decimal>,
-    /// The line of the header, from 1; 0 for no header.
-    pub header: Option<usize>,
-    /// The sheet of a workbook; the first that is not hidden by default.
-    pub sheet: Option<String>,
-}
-
-/// Told the amount of a file that is read, and the whole if it is known.
-pub type Progress<'a> = &'a (dyn Fn(u64, Option<u64>) + Sync);
-
-/// A file's columns and first rows.
-pub(crate) struct Sample {
-    pub names: Names,
-    pub rows: Vec<Vec<String>>,
-    /// Whether those are all its rows.
-    pub is_whole: bool,
-    /// The separator of a text file. Cells of a binary file share no convention for numbers.
-    pub delimiter: Option<u8>,
-    /// How the file was read, for the user to check.
-    pub description: String,
-}
-
-impl Sample {
-    pub fn profile(&self, column: usize) -> Profile<'_> {
-        Profile::new(&self.rows, column)
-    }
-
-    /// A column's decimal mark: what its own cells show, or else what the rest of the file does.
-    pub fn decimal(
-        &self,
-        column: usize,
-        elsewhere: impl FnOnce() -> Option<Decimal>,
-    ) -> Result<Decimal, Problem> {
-        let profile = self.profile(column);
-        if let Some(decimal) =
-            profile.decimal().or_else(|| self.delimiter.and_then(|_| elsewhere()))
-        {
-            return Ok(decimal);
-        }
-        // Where spreadsheets write decimal commas, they write 1.200 for twelve hundred.
-        let may_group_by_points = match self.delimiter {
-            Some(b';') => true,
-            Some(b'\t') => profile.has_whole_numbers(),
-            _ => false,
-        };
-        let with_point = profile.number_with('.').filter(|cell| {
-            may_group_by_points && cell::number(cell.as_bytes(), Decimal::Comma).is_some()
-        });
-        match (profile.number_with(','), with_point) {
-            (None, None) => Ok(Decimal::Point),
-            (Some(_), _) if self.delimiter == Some(b';') => Ok(Decimal::Comma),
-            (Some(value), _) | (_, Some(value)) => Err(Problem::AmbiguousNumber {
-                column: self.names.shown[column].clone(),
-                value: value.into(),
-            }),
-        }
-    }
+/// A file whose format and column names are known.
+pub struct Source {
+    path: PathBuf,
+    options: ReadOptions,
+    purpose: Purpose,
+    /// `None` for a folder.
+    input: Option<Input>,
+    body: Body,
+    description: String,
+    /// The sheet that is read, and the others if the workbook leaves a choice.
+    sheets: Option<(String, Vec<String>)>,
 }
 
 enum Body {
-    Text(TextSource),
-    Parquet(ParquetSource),
-}
-
-pub(crate) struct Source {
-    pub sample: Sample,
-    /// The sheet that is read and the others, if the workbook leaves a choice.
-    pub sheets: Option<(String, Vec<String>)>,
-    body: Body,
-    /// A regular file, with its size and time when it was opened.
-    watched: Option<(File, Stamp)>,
-}
-
-type Stamp = (u64, Option<SystemTime>);
-
-fn stamp(file: &File) -> std::io::Result<Stamp> {
-    file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()))
+    Text(Box<TextSource>),
+    Arrow(Box<ArrowSource>),
 }
 
 impl Source {
-    /// `expected` holds names that help to tell the header from a title. `-` is standard input.
-    pub fn open(path: &Path, options: &ReadOptions, expected: &[String]) -> Result<Self, Problem> {
-        let mut watched = None;
-        let mut input: Box<dyn Read + Send> = if path == Path::new("-") {
-            Box::new(std::io::stdin())
-        } else {
-            let file = File::open(path)?;
-            if file.metadata()?.is_file() {
-                watched = Some((file.try_clone()?, stamp(&file)?));
-            }
-            Box::new(file)
+    /// Opens a file or a folder of Parquet parts to be fitted; `-` is standard input.
+    /// `expected_names` help to tell the header from a title.
+    pub fn open(path: &Path, options: &ReadOptions, expected_names: &[String]) -> Result<Self> {
+        Self::open_for(Purpose::Fitting, path, options, expected_names)
+            .map_err(|problem| Error::in_file(path, problem))
+    }
+
+    /// Opens rows to be predicted. Each is kept, even one that is empty or looks like totals, and a
+    /// number may have no unit but that of the fitted rows.
+    pub fn open_new_rows(
+        path: &Path,
+        options: &ReadOptions,
+        expected_names: &[String],
+        fitted_has_header: bool,
+    ) -> Result<Self> {
+        Self::open_for(Purpose::NewRows { fitted_has_header }, path, options, expected_names)
+            .map_err(|problem| Error::in_file(path, problem))
+    }
+
+    fn open_for(
+        purpose: Purpose,
+        path: &Path,
+        options: &ReadOptions,
+        expected: &[String],
+    ) -> Result<Self, Problem> {
+        let input = (!path.is_dir()).then(|| Input::open(path)).transpose()?;
+        let (body, sheets) = match &input {
+            None => (Body::Arrow(ArrowSource::from_folder(path)?.into()), None),
+            Some(input) => Body::open(input, purpose, options, expected)?,
         };
-        let mut magic = Vec::new();
-        input.by_ref().take(4).read_to_end(&mut magic)?;
-        let mut input = Cursor::new(magic.clone()).chain(input);
-        let mut seekable = || -> Result<File, Problem> {
-            let mut file = match &watched {
-                Some((file, _)) => file.try_clone()?,
-                None => {
-                    let mut copy = tempfile::tempfile().map_err(Problem::Temporary)?;
-                    std::io::copy(&mut input, &mut copy).map_err(Problem::Temporary)?;
-                    copy
-                }
-            };
-            file.rewind()?;
-            Ok(file)
+        let (names, mut description) = match &body {
+            Body::Text(text) => (&text.names, text.description.clone()),
+            Body::Arrow(arrow) => (&arrow.names, arrow.description.clone()),
         };
-        let mut sheets = None;
-        let (body, sample) = match magic.as_slice() {
-            b"PAR1" => ParquetSource::open(seekable()?)
-                .map(|(body, sample)| (Body::Parquet(body), sample))?,
-            b"PK\x03\x04" => {
-                let (text, sheet, others) =
-                    workbook::to_text(seekable()?, options.sheet.as_deref())?;
-                sheets = (!others.is_empty()).then(|| (sheet.clone(), others));
-                let (body, sample) = TextSource::from_sheet(text, &sheet, options, expected)?;
-                (Body::Text(body), sample)
-            }
-            b"\xd0\xcf\x11\xe0" => {
-                return Err(Problem::Format("an old or encrypted workbook; save it as xlsx"));
-            }
-            [0x1f, 0x8b, ..] => {
-                return Err(Problem::Format(
-                    "gzip; pipe it through `gzip -dc`, and name the file `-`",
-                ));
-            }
-            _ => {
-                let size = watched.as_ref().map(|(_, (size, _))| *size);
-                let (body, sample) = TextSource::open(Box::new(input), size, options, expected)?;
-                (Body::Text(body), sample)
-            }
-        };
-        match sample.names.shown.len() {
-            _ if sample.rows.is_empty() => Err(Problem::Empty.in_sheet(sheets)),
-            width if width > MAX_FILE_COLUMNS => Err(Problem::TooManyColumns(width)),
-            _ => Ok(Self { sample, sheets, body, watched }),
+        if names.shown.len() > MAX_FILE_COLUMNS {
+            return Err(Problem::TooManyColumns(names.shown.len()));
+        }
+        if let Some(compression) = input.as_ref().and_then(|input| input.compression) {
+            description += &format!(", compressed by {compression}");
+        }
+        let (path, options) = (path.into(), options.clone());
+        Ok(Self { path, options, purpose, input, body, description, sheets })
+    }
+
+    /// The names of all its columns.
+    pub fn names(&self) -> &Names {
+        match &self.body {
+            Body::Text(text) => &text.names,
+            Body::Arrow(arrow) => &arrow.names,
         }
     }
 
-    /// Parses the whole file on all threads. The parts come in the file's order.
-    pub fn read(self, plan: &Plan<'_>, progress: Progress<'_>) -> Result<Vec<Part>, Problem> {
-        let parts = match self.body {
-            Body::Text(text) => text.read(plan, progress),
-            Body::Parquet(parquet) => parquet.read(plan, progress),
+    /// How the file is read: its format, separator or sheet, and where its header is.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// A problem as this file's. For a column that is not found, it suggests any other sheets.
+    pub fn error(&self, problem: impl Into<Problem>) -> Error {
+        Error::in_file(&self.path, in_sheet(problem.into(), &self.sheets))
+    }
+
+    /// Reads one column for each need, on all threads.
+    pub fn read(&self, needs: &[Need], progress: Progress<'_>) -> Result<FileTable> {
+        let fields: Vec<Field> = needs.iter().map(|need| self.field(need)).collect();
+        let table = self.read_fields(&fields, progress);
+        let is_unchanged = self.input.as_ref().map_or(Ok(()), Input::check_unchanged);
+        is_unchanged.and(table).map_err(|problem| self.error(problem))
+    }
+
+    fn field(&self, Need { column, want }: &Need) -> Field {
+        let declared = match &self.body {
+            Body::Text(_) => Declared::Nothing,
+            Body::Arrow(arrow) => arrow.declared[*column],
         };
-        match self.watched {
-            Some((file, before)) if stamp(&file)? != before => Err(Problem::Changed),
-            _ => parts,
+        let is_numeric = matches!(want, Want::Number(_));
+        // A file with types has nulls, so its "NA" is text unless the user says otherwise.
+        let has_marks = declared == Declared::Nothing || is_numeric;
+        let marks = self.options.missing_marks.as_deref().or((!has_marks).then_some(&[]));
+        let mut lexicon = Lexicon::with_marks(marks);
+        lexicon.has_durations = is_numeric;
+        lexicon.has_padded_codes = self.sheets.is_some() && !is_numeric;
+        let name = self.names().shown[*column].clone();
+        Field { name, column: *column, want: want.clone(), declared, lexicon }
+    }
+
+    fn read_fields(&self, fields: &[Field], progress: Progress<'_>) -> Result<FileTable, Problem> {
+        let text = if let Body::Text(text) = &self.body { Some(text) } else { None };
+        let context = Context {
+            delimiter: text.filter(|_| self.sheets.is_none()).map(|text| text.delimiter()),
+            decimal: self.options.decimal,
+            encoding: text.map_or(encoding_rs::UTF_8, |text| text.encoding),
+            is_new: self.purpose != Purpose::Fitting,
+            place: if text.is_some() { "line" } else { "row" },
+        };
+        let sample = text.map(|text| text.sample()).unwrap_or_default();
+        let mut readings = judge::guess(fields, &sample, context);
+        for _ in 0..MAX_PASSES {
+            let pass = Pass::new(fields, &readings, context);
+            let skipped = match &self.body {
+                Body::Text(text) => text.read(&pass, progress)?,
+                Body::Arrow(arrow) => arrow.read(&pass, progress).map(|()| String::new())?,
+            };
+            let read = pass.finish();
+            let tallies = read.0.iter().map(|column| &column.tally);
+            let verdicts = judge::review(fields, &readings, tallies, context)?;
+            if verdicts.iter().map(|(reading, _)| reading).eq(&readings) {
+                return self
+                    .complete(FileTable::new(fields, verdicts, read, context.place), &skipped);
+            }
+            readings = verdicts.into_iter().map(|(reading, _)| reading).collect();
         }
+        Err(Problem::Changed)
+    }
+
+    fn complete(&self, mut table: FileTable, skipped: &str) -> Result<FileTable, Problem> {
+        if table.rows() == 0 {
+            return Err(Problem::Empty);
+        }
+        if self.purpose == Purpose::Fitting {
+            totals::check_sums(&table)?;
+        }
+        let labels = table.columns().iter().flat_map(|column| &column.labels);
+        let is_ascii = labels.chain(&self.names().written).all(|text| text.is_ascii());
+        let encoding = match &self.body {
+            // A byte-order mark speaks for its own file, and plain letters show no encoding.
+            Body::Text(text) if self.sheets.is_none() && !is_ascii => {
+                Some(text.encoding).filter(|encoding| encoding.is_ascii_compatible())
+            }
+            _ => None,
+        };
+        table.description = format!("{}{skipped}", self.description);
+        table.for_new_rows = ReadOptions {
+            decimal: self.options.decimal,
+            missing_marks: self.options.missing_marks.clone(),
+            encoding: self.options.encoding.clone().or(encoding.map(|found| found.name().into())),
+            ..ReadOptions::default()
+        };
+        Ok(table)
+    }
+}
+
+type Sheets = Option<(String, Vec<String>)>;
+
+impl Body {
+    fn open(
+        input: &Input,
+        purpose: Purpose,
+        options: &ReadOptions,
+        expected: &[String],
+    ) -> Result<(Self, Sheets), Problem> {
+        let arrow = |container| ArrowSource::from_file(input.file()?, container).map(Box::new);
+        let body = match &input.start(8)?[..] {
+            [b'P', b'A', b'R', b'1', ..] => Self::Arrow(arrow(Container::Parquet)?),
+            b"ARROW1\0\0" => Self::Arrow(arrow(Container::IpcFile)?),
+            [0xff, 0xff, 0xff, 0xff, ..] => Self::Arrow(arrow(Container::IpcStream)?),
+            magic @ ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..]) => {
+                let sheet =
+                    workbook::read(input.file()?, magic[0] == b'P', options.sheet.as_deref())?;
+                let (text, name) = (Input::in_memory(sheet.text), sheet.name);
+                let text = TextSource::open(text, Some(&name), purpose, options, expected);
+                let sheets = Some((name, sheet.others));
+                let text = text.map_err(|problem| in_sheet(problem, &sheets))?;
+                return Ok((Self::Text(text.into()), sheets));
+            }
+            [b'B', b'Z', b'h', _, b'1', b'A', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+                let found = "bzip2 or xz; pipe it through its program, and name the file `-`";
+                return Err(Problem::Format(found));
+            }
+            _ => Self::Text(
+                TextSource::open(input.clone(), None, purpose, options, expected)?.into(),
+            ),
+        };
+        Ok((body, None))
+    }
+}
+
+/// Suggests another sheet, if this may be the wrong one.
+fn in_sheet(problem: Problem, sheets: &Sheets) -> Problem {
+    let is_absence = matches!(
+        problem,
+        Problem::Empty | Problem::Columns(lscover_columns::Error::NoColumn { .. })
+    );
+    match sheets.clone() {
+        Some((sheet, others)) if is_absence && !others.is_empty() => {
+            Problem::InSheet { sheet, others, problem: Box::new(problem) }
+        }
+        _ => problem,
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 
-use crate::Problem;
+use crate::error::Problem;
 
 const MEMORY_BYTES: usize = 64 << 20;
 
@@ -48,11 +48,6 @@ impl Spool {
             }
         }
         Ok(())
-    }
-
-    /// How many numbers are stored.
-    pub fn len(&self) -> usize {
-        self.bytes.load(Ordering::Relaxed) / size_of::<f64>()
     }
 
     fn file(&self) -> io::Result<&RandomAccessFile> {

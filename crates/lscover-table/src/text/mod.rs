@@ -1,278 +1,234 @@
-//! Delimited and aligned text.
+//! Delimited and aligned text, and a workbook's sheet once it is written as such.
 
 mod chunks;
-mod dialect;
+mod cursor;
+mod delimiter;
+mod head;
 mod header;
-mod parse;
-mod preamble;
+mod margins;
+mod record;
+mod rows;
 
-use std::io::{Cursor, Read};
+use std::io::{self, Read};
 use std::sync::Mutex;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use chunks::{Chunker, read_more};
-use dialect::{ALIGNED, ONE_COLUMN};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use chunks::{Chunker, FOOT_BYTES};
+use cursor::{ALIGNED, ONE_COLUMN, whole_records};
+use encoding_rs::{Encoding, UTF_8};
+use head::Head;
 use header::Start;
-use parse::Format;
+use lscover_columns::Names;
+use lscover_columns::label::fold;
+use lscover_columns::text::counted;
+use margins::{Foot, Shape};
+use record::{Dialect, Record};
+use rows::RowParser;
 
-use crate::decoder::{Decoder, Part, Plan, Slot};
-use crate::names::Names;
-use crate::source::{SAMPLE_ROWS, Sample};
-use crate::{MAX_ROW_BYTES, Problem, Progress, ReadOptions, cell, totals};
+use crate::column::decoder::{Decoder, Pass, lock};
+use crate::error::Problem;
+use crate::input::Input;
+use crate::options::{Progress, Purpose, ReadOptions};
 
-const HEAD_BYTES: usize = 1 << 18;
+/// The layout of a file is seen in this many records.
+const SAMPLE_RECORDS: usize = 200;
 
 pub(crate) struct TextSource {
-    chunker: Chunker,
-    format: Format,
-    lines_above: usize,
-    size: Option<u64>,
-    /// Whether the first column has a word for totals among its ordinary values.
-    has_total_label: bool,
+    input: Input,
+    pub encoding: &'static Encoding,
+    pub names: Names,
+    pub description: String,
+    shape: Shape,
+    is_new: bool,
+    /// The bytes of text above the data, and the line on which those end.
+    above: (usize, usize),
+    sample: Vec<Record>,
 }
 
-/// A parsed chunk, with positions counted from its own start.
-struct Parsed {
-    part: Part,
-    lines: usize,
-    /// The line and first cell of its last row.
-    last_row: Option<(usize, String)>,
+/// What was skipped in some chunks.
+#[derive(Default)]
+struct Skipped {
+    comments: usize,
+    foot_line: Option<usize>,
 }
 
 impl TextSource {
+    /// A `sheet` has a line for each of its rows, and tabs between the cells.
     pub fn open(
-        mut input: Box<dyn Read + Send>,
-        size: Option<u64>,
-        options: &ReadOptions,
-        expected: &[String],
-    ) -> Result<(Self, Sample), Problem> {
-        let mut start = Vec::new();
-        input.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut start)?;
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&start, false);
-        let encoding =
-            Some(detector.guess(None, Utf8Detection::Allow)).filter(|&e| e != encoding_rs::UTF_8);
-        let mut decoding = DecodeReaderBytesBuilder::new();
-        decoding.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
-        Self::new(
-            Box::new(decoding.build(Cursor::new(start).chain(input))),
-            size,
-            None,
-            options,
-            expected,
-        )
-    }
-
-    /// `text` has a line for each row of the sheet, and tabs between the cells.
-    pub fn from_sheet(
-        text: Vec<u8>,
-        sheet: &str,
-        options: &ReadOptions,
-        expected: &[String],
-    ) -> Result<(Self, Sample), Problem> {
-        let size = Some(text.len() as u64);
-        Self::new(Box::new(Cursor::new(text)), size, Some(sheet), options, expected)
-    }
-
-    fn new(
-        mut input: Box<dyn Read + Send>,
-        size: Option<u64>,
+        input: Input,
         sheet: Option<&str>,
+        purpose: Purpose,
         options: &ReadOptions,
         expected: &[String],
-    ) -> Result<(Self, Sample), Problem> {
-        let (mut head, mut at_end) = (Vec::new(), false);
-        let lines = |text: &[u8]| memchr::memchr2_iter(b'\n', b'\r', text).count();
-        while !at_end && head.len() <= MAX_ROW_BYTES && lines(&head) < 2 * SAMPLE_ROWS {
-            let wanted = HEAD_BYTES.max(head.len());
-            at_end = read_more(&mut input, &mut head, wanted)?;
-        }
-        if 10 * memchr::memchr_iter(0, &head).count() > head.len() {
-            return Err(Problem::Format("binary data, or UTF-16 with no byte-order mark"));
-        }
-        // Reading adds a line feed to the last line, whatever the others end in.
-        let line_end = if head.split_last().is_some_and(|(_, body)| body.contains(&b'\n')) {
-            b'\n'
-        } else {
-            b'\r'
+    ) -> Result<Self, Problem> {
+        let is_new = purpose != Purpose::Fitting;
+        let encoding = match sheet {
+            Some(_) => UTF_8,
+            None => head::encoding(&input, options.encoding.as_deref(), is_new)?,
         };
-        preamble::blank(&mut head, line_end, options.header);
-        let delimiter = sheet
-            .map(|_| b'\t')
-            .or(options.delimiter)
-            .unwrap_or_else(|| dialect::choose_delimiter(&head));
-        let format = Format { delimiter, line_end, is_ragged: sheet.is_some() };
-        let mut chunker = Chunker::new(head, input, at_end, delimiter);
+        let Head { text, is_whole, line_end } = Head::read(&input, encoding, options.header)?;
+        let expected: Vec<String> = expected.iter().map(|name| fold(name)).collect();
+        let delimiter = sheet.map(|_| b'\t').or(options.delimiter);
+        let delimiter = delimiter.unwrap_or_else(|| {
+            let is_name = |name: &&String| !name.is_empty() && name.parse::<usize>().is_err();
+            delimiter::choose(&text, &expected.iter().filter(is_name).cloned().collect::<Vec<_>>())
+        });
+        let dialect = Dialect { delimiter, line_end, is_ragged: sheet.is_some() };
+        let line_at = |offset: usize| 1 + dialect.lines(&text[..offset]);
 
-        let records = dialect::records(chunker.head(), delimiter, SAMPLE_ROWS);
-        if records.is_empty() && !at_end {
-            return Err(Problem::LongRow);
-        }
-        let is_whole = at_end && records.len() < SAMPLE_ROWS;
-        let line_of = |record: &dialect::Record| format.line_after(&chunker.head()[..record.start]);
-        let mut width = match format.is_ragged {
-            true => records.iter().map(|record| record.cells.len()).max().unwrap_or(0),
-            false => dialect::usual_width(&records),
-        };
-        let Start { header, data } = match options.header {
-            None => header::find(&records, width, format.is_ragged, expected),
+        let mut records: Vec<Record> = dialect.records(&text).take(SAMPLE_RECORDS).collect();
+        let Start { header, mut data } = match options.header {
             Some(0) => Start { header: None, data: 0 },
             Some(line) => {
-                let index = records
-                    .iter()
-                    .position(|record| line_of(record) == line)
-                    .ok_or(Problem::NoHeader(line))?;
-                Start { header: Some(index), data: index + 1 }
+                let index = records.iter().position(|record| line_at(record.start) == line);
+                Start { header: index, data: index.ok_or(Problem::NoHeader(line))? + 1 }
             }
+            None => find_header(&records, dialect, &expected, purpose),
         };
-        if !format.is_ragged && data < records.len() {
-            width = dialect::usual_width(&records[data..]);
-        }
-        let place = match sheet {
-            Some(sheet) => format!("sheet {sheet:?}"),
-            None => describe(delimiter),
+        let mut description =
+            sheet.map_or_else(|| describe(delimiter), |name| format!("sheet {name:?}"));
+        let names = if let Some(header) = header.map(|index| &records[index]) {
+            let line = line_at(header.start);
+            description += &format!(", header on line {line}");
+            let width = header::width(&records[data..], dialect).max(header.filled());
+            let skipped = margins::under_header(&records[data..], dialect, width);
+            if skipped > 0 {
+                description +=
+                    &format!(", {} of units or notes under it skipped", counted(skipped, "line"));
+            }
+            data += skipped;
+            let names = check_decoded(header, &text, encoding)
+                .and_then(|()| header::names(header, &records[data..], &text, dialect, &expected))
+                .map_err(|problem| problem.at("line", line))?;
+            let width = names.len();
+            Names::new(Some(names), width)
+        } else {
+            let line = records.get(data).map_or(1, |record| line_at(record.start));
+            description += &format!(", no header, data from line {line}");
+            Names::new(None, header::width(&records[data..], dialect))
         };
-        let description = match header {
-            Some(index) => format!("{place}, header on line {}", line_of(&records[index])),
-            None => format!(
-                "{place}, no header, data from line {}",
-                records.get(data).map_or(1, line_of)
-            ),
-        };
-        let names = match header {
-            Some(index) => Some(
-                header_names(
-                    chunker.head(),
-                    &records[index].cells,
-                    &records[data..],
-                    &mut width,
-                    format,
-                )
-                .map_err(|problem| problem.at("line", line_of(&records[index])))?,
-            ),
-            None => None,
-        };
-        // Text that the sample could not split, such as an open quote, is left for the parser to name.
-        let skipped = data.checked_sub(1).map_or(0, |above| records[above].end);
-        let lines_above = format.line_after(&chunker.head()[..skipped]) - 1;
-        chunker.skip(skipped);
-        if data >= records.len() && chunker.head().contains(&b'"') {
-            return Err(Problem::OpenQuote.at("line", lines_above + 1));
+        if encoding != UTF_8 {
+            description += &format!(", encoded in {}", encoding.name());
         }
 
-        let rows: Vec<Vec<String>> =
-            records.into_iter().skip(data).map(|record| record.cells).collect();
-        let has_total_label =
-            rows.iter().filter(|row| totals::is_label(&row[0], false)).nth(1).is_some();
-        let delimiter = sheet.is_none().then_some(delimiter);
-        let sample =
-            Sample { names: Names::new(names, width), rows, is_whole, delimiter, description };
-        Ok((Self { chunker, format, lines_above, size, has_total_label }, sample))
+        let offset = data.checked_sub(1).map_or(0, |above| records[above].end);
+        let sample = records.split_off(data);
+        if sample.is_empty() {
+            let rest = &text[offset..];
+            let first = offset + rest.len() - rest.trim_ascii_start().len();
+            match (is_whole, memchr::memchr_iter(b'"', rest).count() % 2) {
+                (true, 0) if rest.contains(&b'"') && header.is_some() => {}
+                (true, 0) => return Err(Problem::Empty),
+                (true, _) => return Err(Problem::OpenQuote.at("line", line_at(first))),
+                (false, _) if header.is_none() => return Err(Problem::LongRow),
+                (false, _) => {}
+            }
+        }
+        let (shape, above) =
+            (Shape::new(&sample, dialect, names.shown.len()), (offset, line_at(offset)));
+        Ok(Self { input, encoding, names, description, shape, is_new, above, sample })
     }
 
-    pub fn read(self, plan: &Plan<'_>, progress: Progress<'_>) -> Result<Vec<Part>, Problem> {
-        let Self { chunker, format, mut lines_above, size, has_total_label } = self;
-        // The chunker, until the text ends or fails, and the chunks and bytes handed out.
-        let shared = Mutex::new((Some(chunker), 0_usize, 0_u64));
-        let lock = || shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let worker = |_: rayon::BroadcastContext<'_>| {
-            let (mut text, mut decoder, mut results) = (Vec::new(), Decoder::new(plan), Vec::new());
+    pub fn delimiter(&self) -> u8 {
+        self.shape.dialect.delimiter
+    }
+
+    /// The cells of the first rows.
+    pub fn sample(&self) -> Vec<&[String]> {
+        // The last may be a note.
+        let rows = &self.sample[..self.sample.len() - self.sample.len() / 10];
+        rows.iter().map(|record| record.cells.as_slice()).collect()
+    }
+
+    /// Parses the whole text on all threads, and says what it skipped.
+    pub fn read(&self, pass: &Pass<'_>, progress: Progress<'_>) -> Result<String, Problem> {
+        let (Shape { dialect, width, .. }, (offset, line)) = (self.shape, self.above);
+        let mut stream = head::decoded(&self.input, self.encoding)?;
+        let passed = io::copy(&mut stream.by_ref().take(offset as u64), &mut io::sink());
+        passed.map_err(|error| self.input.problem(error))?;
+        let chunker = Mutex::new(Chunker::new(&self.input, stream, dialect, line));
+        let parser = RowParser::new(pass, dialect, width, self.is_new);
+        let work = |_: rayon::BroadcastContext<'_>| {
+            let (mut text, mut decoder, mut skipped) =
+                (Vec::new(), Decoder::new(pass), Skipped::default());
             loop {
-                let mut state = lock();
-                let Some(outcome) = state.0.as_mut().map(|chunker| chunker.next(&mut text)) else {
-                    break results;
+                let mut shared = lock(&chunker);
+                let next = shared.next(&mut text).map_err(|problem| (usize::MAX, problem))?;
+                let Some((line, is_last)) = next else { return Ok(skipped) };
+                progress(shared.handed_out, self.input.size());
+                drop(shared);
+                let mut parse = || {
+                    let totals =
+                        if is_last { self.cut_foot(&mut text, line, &mut skipped) } else { Ok(()) };
+                    skipped.comments += parser.parse(&text, line, &mut decoder)?;
+                    totals.and_then(|()| decoder.finish_part())
                 };
-                if outcome.is_ok() && text.is_empty() {
-                    break results;
+                if let Err(problem) = parse() {
+                    lock(&chunker).stream = None;
+                    return Err((line, problem));
                 }
-                let index = state.1;
-                (state.1, state.2) = (index + 1, state.2 + text.len() as u64);
-                progress(state.2, size);
-                drop(state);
-                let parsed = outcome.and_then(|()| parse_chunk(&text, format, plan, &mut decoder));
-                if parsed.is_err() {
-                    lock().0 = None;
-                }
-                results.push((index, parsed));
             }
         };
-        let mut results: Vec<_> = rayon::broadcast(worker).into_iter().flatten().collect();
-        results.sort_by_key(|(index, _)| *index);
+        let mut results = rayon::broadcast(work);
+        // Every chunk before one that fails is parsed, so the earliest failure is the file's first.
+        results.sort_by_key(|result| result.as_ref().err().map(|(line, _)| *line));
+        let all: Vec<Skipped> =
+            results.into_iter().collect::<Result<_, _>>().map_err(|(_, problem)| problem)?;
+        let comments =
+            Some(all.iter().map(|skipped| skipped.comments).sum()).filter(|&sum| sum > 0);
+        let comments =
+            comments.map(|count| format!(", {} of comment skipped", counted(count, "line")));
+        let foot = all.iter().find_map(|skipped| skipped.foot_line);
+        let foot = foot.map(|line| format!(", footer from line {line} skipped"));
+        Ok(comments.into_iter().chain(foot).collect())
+    }
 
-        let (mut parts, mut last_row) = (Vec::new(), None);
-        for (_, parsed) in results {
-            let parsed = parsed.map_err(|problem| problem.after(lines_above))?;
-            last_row = parsed.last_row.map(|(line, cell)| (lines_above + line, cell)).or(last_row);
-            lines_above += parsed.lines;
-            parts.push(parsed.part);
-        }
-        match last_row {
-            Some((line, cell))
-                if totals::is_label(&cell, plan.slots[0] != Slot::Unused) && !has_total_label =>
-            {
-                Err(Problem::Totals(cell).at("line", line))
-            }
-            _ => Ok(parts),
+    /// Takes notes off the end of the last chunk, which starts on `line`, and refuses totals there.
+    fn cut_foot(
+        &self,
+        text: &mut Vec<u8>,
+        line: usize,
+        skipped: &mut Skipped,
+    ) -> Result<(), Problem> {
+        let dialect = self.shape.dialect;
+        let start =
+            whole_records(&text[..text.len().saturating_sub(FOOT_BYTES)], dialect.delimiter);
+        let Some(foot) = self.shape.foot(&text[start..], !self.is_new) else { return Ok(()) };
+        let (Foot::Notes(offset) | Foot::Totals(offset, _)) = foot;
+        text.truncate(start + offset);
+        let line = *skipped.foot_line.insert(line + dialect.lines(text));
+        match foot {
+            Foot::Notes(_) => Ok(()),
+            Foot::Totals(_, label) => Err(Problem::Totals(label).at("line", line)),
         }
     }
 }
 
-fn parse_chunk(
-    text: &[u8],
-    format: Format,
-    plan: &Plan<'_>,
-    decoder: &mut Decoder<'_>,
-) -> Result<Parsed, Problem> {
-    let last = format.parse(text, &plan.slots, decoder)?;
-    let lines = format.line_after(text) - 1;
-    let last_row = last.and_then(|start| {
-        let record = dialect::records(&text[start..], format.delimiter, 1).pop()?;
-        Some((lines + 2 - format.line_after(&text[start..]), record.cells.into_iter().next()?))
-    });
-    Ok(Parsed { part: decoder.finish()?, lines, last_row })
+fn find_header(
+    records: &[Record],
+    dialect: Dialect,
+    expected: &[String],
+    purpose: Purpose,
+) -> Start {
+    let are_numbers =
+        || !expected.is_empty() && expected.iter().all(|name| name.parse::<u8>().is_ok());
+    match purpose {
+        // Names that are numbers cannot be told from data, so the first record must hold them.
+        Purpose::NewRows { fitted_has_header: true } if are_numbers() && !records.is_empty() => {
+            Start { header: Some(0), data: 1 }
+        }
+        _ => {
+            let needs_name = purpose == Purpose::NewRows { fitted_has_header: false };
+            header::find(records, dialect, expected, needs_name)
+        }
+    }
 }
 
-/// The header's names, one for each column of the data.
-fn header_names(
-    text: &[u8],
-    cells: &[String],
-    data: &[dialect::Record],
-    width: &mut usize,
-    format: Format,
-) -> Result<Vec<String>, Problem> {
-    let mut names: Vec<String> = cells.iter().map(|name| cell::tidy(name.as_bytes())).collect();
-    if let Some(first) = names.first_mut().filter(|first| first.starts_with("# ")) {
-        // NumPy's `savetxt` marks its header as a comment.
-        first.drain(..2);
+fn check_decoded(header: &Record, text: &[u8], encoding: &'static Encoding) -> Result<(), Problem> {
+    let is_suspect = encoding != UTF_8 || str::from_utf8(&text[header.start..header.end]).is_err();
+    match header.cells.iter().find(|name| is_suspect && name.contains('\u{fffd}')) {
+        Some(name) => Err(Problem::Undecodable { value: name.clone(), encoding: encoding.name() }),
+        None => Ok(()),
     }
-    let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    let usual = data.iter().filter(|record| record.cells.len() == *width);
-    let has_extra =
-        usual.clone().any(|record| record.cells.iter().skip(names.len()).any(|c| !c.is_empty()));
-    if format.is_ragged || data.is_empty() {
-        return Ok(names);
-    }
-    if named > *width || data.iter().any(|record| record.cells.len() == names.len()) {
-        // The header is right, and the parser will name the first row that differs from it.
-        *width = names.len().min(named.max(*width));
-    } else if has_extra {
-        // R writes no name above the row labels. They differ, and are words, quoted, or 1, 2, 3…
-        let mut labels = std::collections::HashSet::new();
-        if names.len() + 1 < *width
-            || !usual.enumerate().all(|(row, record)| {
-                let label = &record.cells[0];
-                let is_label = text[record.start] == b'"'
-                    || !cell::looks_numeric(label)
-                    || *label == (row + 1).to_string();
-                is_label && labels.insert(label)
-            })
-        {
-            return Err(Problem::CellCount { expected: *width, found: names.len() });
-        }
-        names.insert(0, String::new());
-    }
-    Ok(names)
 }
 
 fn describe(delimiter: u8) -> String {

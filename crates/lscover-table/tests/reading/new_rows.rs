@@ -1,0 +1,57 @@
+//! New rows are read as the fitted ones were, and none of them vanishes.
+
+use lscover_columns::Table;
+use lscover_table::{ReadOptions, Source};
+
+use crate::support::*;
+
+#[test]
+fn the_fitted_decimal_mark_settles_what_new_rows_leave_open() {
+    let fitted = read("x;n;y\n1.234,56;1;1\n2,5;2;2\n");
+    assert_eq!(cells(&read_new(&fitted, &["x"], "x\n1.234\n").unwrap(), "x"), [1234.0]);
+    assert_eq!(cells(&read_new(&fitted, &["n"], "n\n1,234\n").unwrap(), "n"), [1.234]);
+    assert_eq!(cells(&read_new(&fitted, &["x"], "x\n1.5\n").unwrap(), "x"), [1.5]);
+    assert_refused(read_new(&fitted, &["x", "n"], "x,n\n1.234,0.5\n"), "--decimal");
+}
+
+#[test]
+fn a_new_row_has_the_fitted_unit_or_plainly_none() {
+    let fitted = read("fee,share,n,y\nUSD 5,1%,1,1\nUSD 6,2%,2,2\n");
+    for text in ["fee\nUSD 7\n", "fee\n7\n"] {
+        assert_eq!(cells(&read_new(&fitted, &["fee"], text).unwrap(), "fee"), [7.0]);
+    }
+    assert_refused(read_new(&fitted, &["fee"], "fee\nEUR 7\n"), "with the unit \"USD\"");
+    assert_refused(read_new(&fitted, &["share"], "share\n0.05\n"), "with the unit \"%\"");
+    assert_refused(read_new(&fitted, &["n"], "n\n5%\n"), "expected a number in column \"n\"");
+}
+
+#[test]
+fn new_rows_have_the_fitted_encoding() {
+    let fitted = read_fixture("pl.csv");
+    for new in [std::fs::read(fixture("pl_new2.csv")).unwrap(), "x,city\n1,Poznań\n".into()] {
+        assert_eq!(shown(&read_new(&fitted, &["city"], new).unwrap(), "city"), ["Poznań"]);
+    }
+    assert_refused(read_new(&read("c,y\nń,1\n"), &["c"], b"c\nPozna\xf1\n"), "--encoding");
+}
+
+#[test]
+fn an_empty_row_stays_unless_it_is_a_blank_line_or_trails() {
+    let fitted = read("c,x,y\na,1,1\nb,2,2\n");
+    let text = format!("c,x\n,\na,1\n\n , \n.,.\nTotal,3\n{}", ",\n".repeat(1_500_000));
+    let new = read_new(&fitted, &["c", "x"], text).unwrap();
+    assert_eq!(shown(&new, "x"), ["", "1", "", "", "3"]);
+    assert_eq!(new.place(2), "line 5");
+    assert_eq!(read_new(&fitted, &["x"], "x\n1\n\"\"\n").unwrap().rows(), 2);
+    let labels = read_new(&fitted, &["c"], "c\n2. Married\n\nNew York City\n").unwrap();
+    assert_eq!(shown(&labels, "c"), ["2. Married", "New York City"]);
+}
+
+#[test]
+fn new_rows_have_a_header_if_the_fitted_ones_had() {
+    for (text, name, has_header) in [("0,1\n5,6\n", "1", true), ("a,b\nc,d\n", "column_1", false)] {
+        let (file, options) = (saved(text), ReadOptions::default());
+        let source =
+            Source::open_new_rows(file.path(), &options, &[name.into()], has_header).unwrap();
+        assert_eq!(source.names().has_header, has_header);
+    }
+}
