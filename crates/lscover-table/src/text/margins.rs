@@ -63,7 +63,7 @@ fn is_units(record: &Record, data: &[Record], dialect: Dialect, width: usize) ->
 pub(crate) struct Shape {
     pub dialect: Dialect,
     pub width: usize,
-    starts_with_numbers: bool,
+    pub starts_with_numbers: bool,
     /// Whether the first column has labels that recur.
     starts_with_labels: bool,
     has_total_label: bool,
@@ -123,6 +123,10 @@ impl Shape {
         }
     }
 
+    pub fn fits(self, record: &Record) -> bool {
+        self.dialect.is_ragged || record.cells.len() == self.width
+    }
+
     fn is_filler(self, byte: u8) -> bool {
         byte.is_ascii_whitespace() || byte == self.dialect.delimiter || byte == b'"'
     }
@@ -130,7 +134,7 @@ impl Shape {
     /// A note has to show itself twice, since a row may be mistyped, incomplete or cut short.
     fn is_note(self, record: &Record, is_set_apart: bool) -> bool {
         let Some(first) = record.cells.iter().find(|cell| !cell.is_empty()) else { return false };
-        let is_misshapen = !self.dialect.is_ragged && record.cells.len() != self.width;
+        let is_misshapen = !self.fits(record);
         let is_prose = match cell::classify(first) {
             Cell::Word => true,
             Cell::Number(amount) => amount.unit.is_word() && record.filled() == 1,
@@ -141,15 +145,17 @@ impl Shape {
             return false;
         }
         let heading = first.split_once(':').map(|(heading, _)| heading.trim().to_lowercase());
-        let is_marked = first.starts_with(['#', '*', '(', '©', '-', '=', '\u{1a}'])
-            || matches!(heading.as_deref(), Some("source" | "sources" | "note" | "notes"));
+        let is_headed = matches!(heading.as_deref(), Some("source" | "sources" | "note" | "notes"));
+        let is_marked = is_headed
+            || first.starts_with(['#', '*', '(', '©', '=', '\u{1a}'])
+            || first.starts_with("--");
         let is_alone = record.filled() == 1 && self.width > 1;
         let words = record.cells.iter().flat_map(|cell| cell.split_whitespace()).count();
         let is_sentence =
             words >= record.filled() + 2 || self.dialect.delimiter == b' ' && words > 2;
         let is_sentence = is_sentence && !record.has_numbers();
         let is_no_row = is_misshapen
-            || self.starts_with_numbers && (is_marked || is_alone || !record.has_numbers());
+            || self.starts_with_numbers && (is_headed || is_alone || !record.has_numbers());
         let signs = [is_marked, is_set_apart, is_no_row, is_sentence];
         (is_no_row || is_alone) && signs.into_iter().filter(|&sign| sign).count() >= 2
     }

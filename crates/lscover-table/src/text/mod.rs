@@ -17,14 +17,16 @@ use cursor::{ALIGNED, ONE_COLUMN, whole_records};
 use encoding_rs::{Encoding, UTF_8};
 use head::Head;
 use header::Start;
-use lscover_columns::Names;
 use lscover_columns::label::fold;
 use lscover_columns::text::counted;
+use lscover_columns::{Names, Want};
 use margins::{Foot, Shape};
 use record::{Dialect, Record};
 use rows::RowParser;
 
+use crate::cell::Cell;
 use crate::column::decoder::{Decoder, Pass, lock};
+use crate::column::field::Field;
 use crate::error::Problem;
 use crate::input::Input;
 use crate::options::{Progress, Purpose, ReadOptions};
@@ -39,8 +41,10 @@ pub(crate) struct TextSource {
     pub description: String,
     shape: Shape,
     is_new: bool,
-    /// The bytes of text above the data, and the line on which those end.
-    above: (usize, usize),
+    /// The records under the header that look like units or comments.
+    under_header: Vec<Record>,
+    /// Where those start, and where the data do: the bytes of text above, and the line.
+    starts: [(usize, usize); 2],
     sample: Vec<Record>,
 }
 
@@ -76,7 +80,7 @@ impl TextSource {
         let line_at = |offset: usize| 1 + dialect.lines(&text[..offset]);
 
         let mut records: Vec<Record> = dialect.records(&text).take(SAMPLE_RECORDS).collect();
-        let Start { header, mut data } = match options.header {
+        let Start { header, data: below_header } = match options.header {
             Some(0) => Start { header: None, data: 0 },
             Some(line) => {
                 let index = records.iter().position(|record| line_at(record.start) == line);
@@ -84,18 +88,14 @@ impl TextSource {
             }
             None => find_header(&records, dialect, &expected, purpose),
         };
+        let mut data = below_header;
         let mut description =
             sheet.map_or_else(|| describe(delimiter), |name| format!("sheet {name:?}"));
         let names = if let Some(header) = header.map(|index| &records[index]) {
             let line = line_at(header.start);
             description += &format!(", header on line {line}");
             let width = header::width(&records[data..], dialect).max(header.filled());
-            let skipped = margins::under_header(&records[data..], dialect, width);
-            if skipped > 0 {
-                description +=
-                    &format!(", {} of units or notes under it skipped", counted(skipped, "line"));
-            }
-            data += skipped;
+            data += margins::under_header(&records[data..], dialect, width);
             let names = check_decoded(header, &text, encoding)
                 .and_then(|()| header::names(header, &records[data..], &text, dialect, &expected))
                 .map_err(|problem| problem.at("line", line))?;
@@ -110,22 +110,30 @@ impl TextSource {
             description += &format!(", encoded in {}", encoding.name());
         }
 
-        let offset = data.checked_sub(1).map_or(0, |above| records[above].end);
-        let sample = records.split_off(data);
-        if sample.is_empty() {
-            let rest = &text[offset..];
-            let first = offset + rest.len() - rest.trim_ascii_start().len();
-            match (is_whole, memchr::memchr_iter(b'"', rest).count() % 2) {
-                (true, 0) if rest.contains(&b'"') && header.is_some() => {}
-                (true, 0) => return Err(Problem::Empty),
-                (true, _) => return Err(Problem::OpenQuote.at("line", line_at(first))),
-                (false, _) if header.is_none() => return Err(Problem::LongRow),
-                (false, _) => {}
-            }
+        // With a header, whatever is wrong below it is found when the rows are read.
+        if records.is_empty() {
+            let first = text.len() - text.trim_ascii_start().len();
+            return Err(match is_whole {
+                true if memchr::memchr_iter(b'"', &text).count() % 2 == 0 => Problem::Empty,
+                true => Problem::OpenQuote.at("line", line_at(first)),
+                false => Problem::LongRow,
+            });
         }
-        let (shape, above) =
-            (Shape::new(&sample, dialect, names.shown.len()), (offset, line_at(offset)));
-        Ok(Self { input, encoding, names, description, shape, is_new, above, sample })
+        let offset = |index: usize| index.checked_sub(1).map_or(0, |above| records[above].end);
+        let starts = [below_header, data].map(|index| (offset(index), line_at(offset(index))));
+        let (sample, under_header) = (records.split_off(data), records.split_off(below_header));
+        let shape = Shape::new(&sample, dialect, names.shown.len());
+        Ok(Self {
+            input,
+            encoding,
+            names,
+            description,
+            shape,
+            is_new,
+            under_header,
+            starts,
+            sample,
+        })
     }
 
     pub fn delimiter(&self) -> u8 {
@@ -141,7 +149,21 @@ impl TextSource {
 
     /// Parses the whole text on all threads, and says what it skipped.
     pub fn read(&self, pass: &Pass<'_>, progress: Progress<'_>) -> Result<String, Problem> {
-        let (Shape { dialect, width, .. }, (offset, line)) = (self.shape, self.above);
+        let (mut shape, mut lines_of_units) = (self.shape, self.under_header.len());
+        if self.is_new {
+            // Here the fitted model says which columns hold numbers, and the cells need not.
+            let numeric =
+                || pass.fields.iter().filter(|field| matches!(field.want, Want::Number(_)));
+            let is_row = |record: &Record| {
+                let has_word =
+                    |field: &Field| record.meanings().nth(field.column) == Some(Cell::Word);
+                shape.fits(record) && !numeric().any(has_word)
+            };
+            lines_of_units *= usize::from(!self.under_header.iter().all(is_row));
+            shape.starts_with_numbers &= numeric().any(|field| field.column == 0);
+        }
+        let Shape { dialect, width, .. } = shape;
+        let (offset, line) = self.starts[usize::from(lines_of_units > 0)];
         let mut stream = head::decoded(&self.input, self.encoding)?;
         let passed = io::copy(&mut stream.by_ref().take(offset as u64), &mut io::sink());
         passed.map_err(|error| self.input.problem(error))?;
@@ -157,8 +179,11 @@ impl TextSource {
                 progress(shared.handed_out, self.input.size());
                 drop(shared);
                 let mut parse = || {
-                    let totals =
-                        if is_last { self.cut_foot(&mut text, line, &mut skipped) } else { Ok(()) };
+                    let totals = if is_last {
+                        self.cut_foot(shape, &mut text, line, &mut skipped)
+                    } else {
+                        Ok(())
+                    };
                     skipped.comments += parser.parse(&text, line, &mut decoder)?;
                     totals.and_then(|()| decoder.finish_part())
                 };
@@ -173,26 +198,28 @@ impl TextSource {
         results.sort_by_key(|result| result.as_ref().err().map(|(line, _)| *line));
         let all: Vec<Skipped> =
             results.into_iter().collect::<Result<_, _>>().map_err(|(_, problem)| problem)?;
-        let comments =
-            Some(all.iter().map(|skipped| skipped.comments).sum()).filter(|&sum| sum > 0);
-        let comments =
-            comments.map(|count| format!(", {} of comment skipped", counted(count, "line")));
+        let comments = all.iter().map(|skipped| skipped.comments).sum();
+        let lines = [(lines_of_units, "units or notes under the header"), (comments, "comment")];
+        let lines = lines.into_iter().filter(|(count, _)| *count > 0);
+        let lines =
+            lines.map(|(count, what)| format!(", {} of {what} skipped", counted(count, "line")));
         let foot = all.iter().find_map(|skipped| skipped.foot_line);
         let foot = foot.map(|line| format!(", footer from line {line} skipped"));
-        Ok(comments.into_iter().chain(foot).collect())
+        Ok(lines.chain(foot).collect())
     }
 
     /// Takes notes off the end of the last chunk, which starts on `line`, and refuses totals there.
     fn cut_foot(
         &self,
+        shape: Shape,
         text: &mut Vec<u8>,
         line: usize,
         skipped: &mut Skipped,
     ) -> Result<(), Problem> {
-        let dialect = self.shape.dialect;
+        let dialect = shape.dialect;
         let start =
             whole_records(&text[..text.len().saturating_sub(FOOT_BYTES)], dialect.delimiter);
-        let Some(foot) = self.shape.foot(&text[start..], !self.is_new) else { return Ok(()) };
+        let Some(foot) = shape.foot(&text[start..], !self.is_new) else { return Ok(()) };
         let (Foot::Notes(offset) | Foot::Totals(offset, _)) = foot;
         text.truncate(start + offset);
         let line = *skipped.foot_line.insert(line + dialect.lines(text));

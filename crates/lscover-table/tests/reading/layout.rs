@@ -41,6 +41,7 @@ fn a_row_that_may_be_data_is_never_skipped() {
     let cases = [
         (format!("{CLEAN}5.5,a"), "line 6: expected 3 cells, found 2"),
         (format!("{CLEAN}\nS.5,a,3\n"), "line 7: expected a number"),
+        (format!("{CLEAN}(S.5),a,3\n"), "line 6: expected a number"),
         (format!("{CLEAN}l0,,\n"), "line 6: expected a number"),
         (CLEAN.replace("1.5,a,1", "l.5,a,"), "line 2: expected a number"),
         ("c,y\nvan,1\nNew York,2\nNew Yo".into(), "line 4: expected 2 cells, found 1"),

@@ -55,3 +55,13 @@ fn new_rows_have_a_header_if_the_fitted_ones_had() {
         assert_eq!(source.names().has_header, has_header);
     }
 }
+
+#[test]
+fn labels_among_codes_are_neither_units_nor_a_note() {
+    let fitted = read("a,b,x,y\nmore,more,1,1\n3 or more,more,2,2\n");
+    let codes = "1,2\n".repeat(20);
+    let new = read_new(&fitted, &["a", "b"], format!("a,b\nmore,more\n{codes}3 or more,more\n"));
+    assert_eq!(new.unwrap().rows(), 22);
+    let new = read_new(&fitted, &["a", "x"], format!("a,x\nname,km\n{codes}\nSource: us\n"));
+    assert_eq!(new.unwrap().rows(), 20);
+}
