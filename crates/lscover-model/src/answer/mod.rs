@@ -1,0 +1,9 @@
+//! Answering for new rows.
+
+pub(crate) mod new_rows;
+mod notes;
+pub(crate) mod outcome;
+mod rows;
+pub(crate) mod sheet;
+
+pub use rows::Question;

@@ -1,0 +1,328 @@
+//! The predictor's answers as a table, in the units of the user's own.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use lscover::interval::WhyInfinite;
+use lscover::predictor::Per;
+use lscover::{Interval, Level, Side};
+use lscover_columns::Frame;
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::new_rows::{NewBatch, NewRows};
+use super::outcome::{Coverage, LevelOutcome, Outcome};
+use super::sheet::{Answers, Cells};
+use crate::fit::fitted::Fitted;
+use crate::{Error, Result};
+
+/// What is asked of each new row.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// An interval is given at each; at least one.
+    pub levels: Vec<Level>,
+    /// Which ends it has.
+    pub side: Side,
+    /// Whether a row with its response gets a p-value. A saved model has none to give.
+    pub p_values: bool,
+}
+
+impl Fitted {
+    /// The levels and the side that the model was made for, with p-values if it can give them.
+    pub fn question(&self) -> Question {
+        Question { levels: self.levels.clone(), side: self.side, p_values: self.table().is_ok() }
+    }
+
+    /// The answers for a table in memory.
+    pub fn predict(&self, frame: &Frame, question: &Question) -> Result<Answers> {
+        let mut all = Answers::default();
+        self.new_rows(frame, &[])?.answer(
+            question,
+            |part| part,
+            |part| {
+                all.append(part);
+                Ok::<(), Error>(())
+            },
+        )?;
+        Ok(all)
+    }
+
+    /// Whether a threshold on the cost stands beside the intervals, in units that the user knows.
+    fn shows_threshold(&self, side: Side) -> bool {
+        let is_joint = match self.group() {
+            Some(_) => self.predictor.settings().per == Per::Group,
+            None => self.design.responses.len() > 1,
+        };
+        is_joint && side == Side::Both && !self.is_learned()
+    }
+}
+
+impl NewRows<'_> {
+    /// Answers the rows in batches, of which there is at least one. `work` sees each on any thread,
+    /// and `take` gets its results in order.
+    pub fn answer<T: Send, E: From<Error>>(
+        &self,
+        question: &Question,
+        work: impl Fn(Answers) -> T + Sync,
+        mut take: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<Outcome, E> {
+        let greatest_leverage = self.prepare(question)?;
+        let design = &self.fitted.design;
+        let size = match self.has_groups() && self.has_responses() {
+            // A group's cost needs all its rows, wherever they lie.
+            true => self.len().max(1),
+            false => {
+                ((1 << 19) / design.width().max(design.schema.variables.len())).clamp(512, 1 << 15)
+            }
+        };
+        let starts: Vec<usize> = (0..self.len().max(1)).step_by(size).collect();
+        let mut outcome = Outcome::default();
+        for wave in starts.chunks(4 * rayon::current_num_threads()) {
+            let answer = |&start: &usize| {
+                let batch = self.batch(start..self.len().min(start + size))?;
+                let (answers, part) = self.answer_batch(&batch, question, greatest_leverage)?;
+                Ok((work(answers), part))
+            };
+            for result in wave.par_iter().with_max_len(1).map(answer).collect::<Vec<Result<_>>>() {
+                let (result, part) = result?;
+                outcome.merge(part);
+                take(result)?;
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Lets the predictor read the fitted rows before the threads all ask it to.
+    fn prepare(&self, question: &Question) -> Result<f64> {
+        let predictor = &self.fitted.predictor;
+        if question.levels.is_empty() {
+            return Err(Error::Options("expected at least one level".into()));
+        }
+        for &level in &question.levels {
+            predictor.prepare(level, question.side)?;
+        }
+        let greatest_leverage = predictor.greatest_leverage()?;
+        self.answer_batch(&self.batch(0..0)?, question, greatest_leverage)?;
+        Ok(greatest_leverage)
+    }
+
+    fn answer_batch(
+        &self,
+        batch: &NewBatch,
+        question: &Question,
+        greatest_leverage: f64,
+    ) -> Result<(Answers, Outcome)> {
+        let (fitted, count) = (self.fitted, batch.span.len());
+        let (rows, responses) = (batch.rows.view()?, fitted.responses());
+        let mut answers = Answers { rows: count, columns: Vec::new() };
+        let mut outcome = Outcome { rows: count, ..Outcome::default() };
+        let mut notes = vec![String::new(); count];
+        let is_usable: Vec<bool> = (0..count).map(|row| self.lacks(batch, row).is_none()).collect();
+        for (index, &level) in question.levels.iter().enumerate() {
+            let intervals = self.intervals(batch, &is_usable, level, question.side)?;
+            let mut infinite = BTreeMap::new();
+            for (row, own) in intervals.rows().into_iter().enumerate() {
+                if let Some(note) =
+                    self.why_infinite(batch, row, own.iter().find_map(|i| i.infinite))?
+                {
+                    *infinite.entry(note.kind).or_default() += 1;
+                    notes[row] = note.text;
+                } else if index == 0 {
+                    let remote = self.remoteness(batch, row, &own[0], greatest_leverage);
+                    outcome.far_rows += usize::from(remote.is_some());
+                    notes[row] = remote.map_or_else(|| self.remark(batch, row), Ok)?;
+                }
+            }
+            let coverage = self.coverage(batch, &is_usable, &intervals, level);
+            outcome.levels.push(LevelOutcome { level, infinite, coverage });
+
+            let at = if question.levels.len() > 1 { format!("_{level}") } else { String::new() };
+            let of =
+                |name: &str| if responses.len() > 1 { format!("_{name}") } else { String::new() };
+            let each = || responses.iter().map(|name| of(name)).zip(intervals.columns());
+            for (of, own) in each().filter(|_| index == 0) {
+                answers.add_numbers(format!("prediction{of}"), own.iter().map(|i| i.prediction));
+            }
+            for (of, own) in each() {
+                answers.add_numbers(format!("lower{of}{at}"), own.iter().map(|i| i.lower));
+                answers.add_numbers(format!("upper{of}{at}"), own.iter().map(|i| i.upper));
+            }
+            if fitted.shows_threshold(question.side) {
+                if responses.len() > 1 {
+                    let radii = fitted.predictor.radii(&rows, level)?.into_iter().zip(&is_usable);
+                    let radii = radii
+                        .map(|(radius, &is_usable)| if is_usable { radius } else { f64::INFINITY });
+                    answers.add_numbers(format!("radius{at}"), radii);
+                }
+                let thresholds = fitted.predictor.thresholds(level)?;
+                let own = |row| {
+                    thresholds.get(batch.segment(row) as usize).map_or(f64::INFINITY, |t| t.value())
+                };
+                answers.add_numbers(format!("threshold{at}"), (0..count).map(own));
+            }
+        }
+        if self.has_responses() && question.p_values {
+            self.add_p_values(&mut answers, batch, &is_usable, question.side)?;
+        }
+        answers.columns.push(("note".into(), Cells::Text(notes)));
+        self.add_labels(&mut answers, batch)?;
+        Ok((answers, outcome))
+    }
+
+    /// One row for each new row, and one column for each response.
+    fn intervals(
+        &self,
+        batch: &NewBatch,
+        is_usable: &[bool],
+        level: Level,
+        side: Side,
+    ) -> Result<Array2<Interval>> {
+        let design = &self.fitted.design;
+        let intervals = self.fitted.predictor.intervals(&batch.rows.view()?, level, side)?;
+        let shape = (is_usable.len(), design.responses.len());
+        let mut intervals =
+            Array2::from_shape_vec(shape, intervals).expect("one for each response");
+        for (response, column) in intervals.columns_mut().into_iter().enumerate() {
+            let back = design.original_units(response);
+            // Undoing a map rounds too, and a response that ties with an end must stay inside.
+            let outward = if design.is_transformed(response) { 16.0 * f64::EPSILON } else { 0.0 };
+            let widened = |end: f64, sign: f64| {
+                if end.is_finite() { end + sign * outward * end.abs() } else { end }
+            };
+            for (interval, &is_usable) in column.into_iter().zip(is_usable) {
+                let is_unique = is_usable
+                    && interval.infinite != Some(WhyInfinite::OutsideSpan)
+                    && interval.leverage.is_finite();
+                interval.prediction = if is_unique { back(interval.prediction) } else { f64::NAN };
+                (interval.lower, interval.upper) = match is_usable {
+                    true => {
+                        (widened(back(interval.lower), -1.0), widened(back(interval.upper), 1.0))
+                    }
+                    false => (f64::NEG_INFINITY, f64::INFINITY),
+                };
+            }
+        }
+        Ok(intervals)
+    }
+
+    fn remark(&self, batch: &NewBatch, row: usize) -> Result<String> {
+        let group =
+            batch.rows.groups.as_ref().and_then(|codes| self.groups.get(codes[row] as usize));
+        Ok(match group {
+            Some((_, true)) => {
+                "a fitted group has this label; the guarantee is for new groups".into()
+            }
+            // A learner knows only its pilot's levels, so it cannot say what no fitted row has.
+            _ if batch.rows.unseen.is_none() => String::new(),
+            _ => self.novelty(batch, row)?.map(|note| note.text).unwrap_or_default(),
+        })
+    }
+
+    /// The rows that have all their responses, and all that a prediction needs.
+    pub(crate) fn complete(&self, batch: &NewBatch) -> Vec<usize> {
+        let responses = self.fitted.design.schema.response_span();
+        let has_responses =
+            |&row: &usize| responses.clone().all(|v| !batch.cells[(row, v)].is_nan());
+        let has_weight =
+            |&row: &usize| batch.rows.weights.as_ref().is_none_or(|weights| weights[row] > 0.0);
+        let rows = (0..batch.span.len()).filter(has_responses).filter(has_weight);
+        rows.filter(|&row| self.lacks(batch, row).is_none()).collect()
+    }
+
+    fn coverage(
+        &self,
+        batch: &NewBatch,
+        is_usable: &[bool],
+        intervals: &Array2<Interval>,
+        level: Level,
+    ) -> BTreeMap<u32, Coverage> {
+        let (mut coverage, mut groups) = (BTreeMap::<u32, Coverage>::new(), HashSet::new());
+        let first_response = self.fitted.design.schema.features;
+        for row in self.complete(batch).into_iter().filter(|&row| is_usable[row]) {
+            let miss = |(response, ends): (usize, &Interval)| {
+                let y = batch.cells[(row, first_response + response)];
+                (ends.lower - y).max(y - ends.upper).max(0.0)
+            };
+            let misses: f64 = intervals.row(row).iter().enumerate().map(miss).sum();
+            let width: f64 = intervals.row(row).iter().map(|ends| ends.upper - ends.lower).sum();
+            let codes = batch.rows.groups.as_ref().filter(|_| self.has_groups());
+            let is_first = usize::from(codes.is_none_or(|codes| groups.insert(codes[row])));
+            let covered = usize::from(misses == 0.0);
+            let mut own = Coverage {
+                rows: 1,
+                covered,
+                independent: (is_first, is_first * covered),
+                ..Coverage::default()
+            };
+            if width.is_finite() {
+                (own.finite, own.widths, own.scores) =
+                    (1, width, width + 2.0 / (1.0 - level.value()) * misses);
+            }
+            coverage.entry(batch.segment(row)).or_default().merge(&own);
+        }
+        coverage
+    }
+
+    /// As in the fit, a group's cost leaves out its incomplete rows.
+    fn add_p_values(
+        &self,
+        answers: &mut Answers,
+        batch: &NewBatch,
+        is_usable: &[bool],
+        side: Side,
+    ) -> Result<()> {
+        let (fitted, predictor) = (self.fitted, &self.fitted.predictor);
+        let is_per_group = fitted.group().is_some() && predictor.settings().per == Per::Group;
+        if is_per_group && !self.has_groups() {
+            return Ok(());
+        }
+        let complete = self.complete(batch);
+        let selected = (complete.len() < is_usable.len())
+            .then(|| batch.rows.view().map(|rows| rows.select(&complete)));
+        let selected = selected.transpose()?;
+        let rows = selected.as_ref().unwrap_or(&batch.rows).view()?;
+        let codes = batch.rows.groups.as_ref().filter(|_| is_per_group);
+        let key = |row: usize| codes.map_or(row, |codes| codes[row] as usize);
+        let mut places = HashMap::new();
+        for &row in &complete {
+            let next = places.len();
+            places.entry(key(row)).or_insert(next);
+        }
+        let mut add = |name: &str, values: Vec<f64>| {
+            let own = |row| {
+                places.get(&key(row)).filter(|_| is_usable[row]).map_or(f64::NAN, |&at| values[at])
+            };
+            answers.add_numbers(name.into(), (0..is_usable.len()).map(own));
+        };
+        if fitted.shows_threshold(side) {
+            add("cost", predictor.costs(&rows)?);
+            add("p_value", predictor.cost_p_values(&rows)?);
+        } else {
+            add("p_value", predictor.p_values(&rows, side)?);
+        }
+        Ok(())
+    }
+
+    /// Puts the kept columns and the group in front.
+    fn add_labels(&self, answers: &mut Answers, batch: &NewBatch) -> Result<()> {
+        if let Some(variable) = self.fitted.design.schema.group.filter(|_| self.has_groups()) {
+            let label = |&code: &f64| {
+                if code.is_nan() { String::new() } else { self.groups[code as usize].0.clone() }
+            };
+            let labels = batch.cells.column(variable).iter().map(label).collect();
+            answers.columns.insert(0, ("group".into(), Cells::Text(labels)));
+        }
+        for (mut name, cells) in self.kept(batch.span.clone())?.into_iter().rev() {
+            while answers.columns.iter().any(|(taken, _)| *taken == name) {
+                name += " (kept)";
+            }
+            answers.columns.insert(0, (name, Cells::Text(cells)));
+        }
+        Ok(())
+    }
+}
+
+impl NewBatch {
+    fn segment(&self, row: usize) -> u32 {
+        self.rows.segments.as_ref().map_or(0, |codes| codes[row])
+    }
+}

@@ -1,0 +1,113 @@
+//! What a figure of a model shows: its intervals beside the data, and the effect of a column.
+
+use lscover::data::Source;
+use ndarray::{Array2, Axis};
+
+use crate::Result;
+use crate::fit::fitted::Fitted;
+use crate::fit::observations::locate;
+
+const SHOWN_ROWS: usize = 1000;
+/// The rows over which an effect is averaged, and the values at which it is taken.
+const AVERAGED_ROWS: usize = 60;
+const STEPS: usize = 25;
+const MOST_LEVELS: usize = 10;
+
+/// A fitted row, and the interval that a new row like it gets.
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    /// The prediction.
+    pub prediction: f64,
+    /// The lower and the upper end.
+    pub ends: (f64, f64),
+    /// The response.
+    pub response: f64,
+}
+
+/// How the mean prediction of some fitted rows moves when one column is set to each of some values.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    /// The column.
+    pub column: String,
+    /// For a category, the label of the values 0, 1, 2…
+    pub labels: Vec<String>,
+    /// Each value, and the mean prediction at it.
+    pub means: Vec<(f64, f64)>,
+}
+
+impl Fitted {
+    /// Up to `count` records, evenly spread over those that no pilot holds.
+    fn spread_records(&self, count: usize) -> Result<Vec<usize>> {
+        let rows = self.table()?.account.rows;
+        let pilot = self.predictor.settings().pilot.as_ref().filter(|_| self.group().is_none());
+        let others = (0..rows).filter(|&row| pilot.is_none_or(|pilot| !pilot.contains(row)));
+        Ok(others
+            .step_by((rows - pilot.map_or(0, |pilot| pilot.len())).div_ceil(count).max(1))
+            .collect())
+    }
+
+    /// Some of the ranked rows, in their first response.
+    pub fn examples(&self) -> Result<Vec<Example>> {
+        let rows = self.table()?.observations.fetch(&self.spread_records(SHOWN_ROWS)?)?;
+        let intervals = self.predictor.intervals(&rows.view()?, self.levels[0], self.side)?;
+        let back = self.design.original_units(0);
+        let example = |(interval, &z): (&lscover::Interval, &f64)| Example {
+            prediction: back(interval.prediction),
+            ends: (back(interval.lower), back(interval.upper)),
+            response: back(z),
+        };
+        Ok(intervals.iter().step_by(rows.y.ncols()).zip(rows.y.column(0)).map(example).collect())
+    }
+
+    /// The effects of the `count` columns that have the most of `importance`, a learnt summary's.
+    pub fn effects(&self, importance: &[f64], count: usize) -> Result<Vec<Effect>> {
+        let (design, records) = (&self.design, &self.table()?.observations.records);
+        let mut ranked: Vec<_> =
+            design.factors.iter().zip(importance).filter(|(_, share)| **share > 0.0).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(a.1));
+        let variables: indexmap::IndexSet<usize> =
+            ranked.iter().flat_map(|(f, _)| f.expression.variables()).collect();
+        let (many, few) = (
+            records.fetch(&self.spread_records(SHOWN_ROWS)?)?,
+            self.spread_records(AVERAGED_ROWS)?,
+        );
+        let (averaged, back) = (records.fetch(&few)?, design.original_units(0));
+        let effect = |variable: usize| {
+            let (values, labels) =
+                grid(&many, variable, design.schema.variables[variable].levels.as_deref());
+            let mean = |(place, value): (usize, f64)| {
+                let mut cells = averaged.clone();
+                cells.column_mut(variable).fill(value);
+                let rows = design.rows(cells, None).map_err(locate(records, |row| few[row]))?;
+                let predictions = self.predictor.least_squares().predict(rows.x.view())?;
+                let mean =
+                    predictions.index_axis(Axis(1), 0).mapv(&back).mean().unwrap_or(f64::NAN);
+                Ok((if labels.is_empty() { value } else { place as f64 }, mean))
+            };
+            let means = values.into_iter().enumerate().map(mean).collect::<Result<_>>()?;
+            Ok(Effect { column: design.schema.variables[variable].name.clone(), labels, means })
+        };
+        variables.into_iter().take(count).map(effect).collect()
+    }
+}
+
+/// Quantiles of a number; or the commonest levels of a category, with their labels.
+fn grid(
+    cells: &Array2<f64>,
+    variable: usize,
+    levels: Option<&[String]>,
+) -> (Vec<f64>, Vec<String>) {
+    let is_known = |cell: &f64| !cell.is_nan() && (levels.is_none() || *cell >= 0.0);
+    let mut known: Vec<f64> = cells.column(variable).iter().copied().filter(is_known).collect();
+    known.sort_unstable_by(f64::total_cmp);
+    let Some(levels) = levels else {
+        let mut values: Vec<f64> = (0..STEPS)
+            .filter_map(|step| known.get(known.len() * (2 * step + 1) / (2 * STEPS)).copied())
+            .collect();
+        values.dedup();
+        return (values, Vec::new());
+    };
+    let mut runs: Vec<&[f64]> = known.chunk_by(|a, b| a == b).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.iter().take(MOST_LEVELS).map(|run| (run[0], levels[run[0] as usize].clone())).unzip()
+}

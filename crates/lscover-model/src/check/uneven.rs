@@ -1,0 +1,180 @@
+//! Are some rows covered less often than others? The guarantee never promised that they are not.
+
+use lscover::ranking::order_statistic;
+use lscover_columns::Kind;
+use lscover_columns::text::significant;
+
+use super::evidence::{Errors, Evidence, Inspected};
+use super::finding::{FALSE_ALARMS, Finding, FindingKind, MATTERING_MISSES};
+use super::rank_tests::{as_many_misses, between_cells};
+use crate::words::{argument, exact_percent, percent};
+
+/// A part with fewer rows says too little of its coverage.
+const FEWEST_ROWS: usize = 20;
+const MOST_FEATURES: usize = 40;
+
+/// Some of the fitted rows, and how many of them an interval from the others would cover.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Which rows, such as `cut is Fair`.
+    pub label: String,
+    /// How many there are.
+    pub rows: usize,
+    /// How many are covered.
+    pub covered: usize,
+}
+
+impl Part {
+    /// The share that is covered.
+    pub fn share(&self) -> f64 {
+        self.covered as f64 / self.rows as f64
+    }
+
+    /// Wilson's 95% interval for that share.
+    pub fn range(&self) -> (f64, f64) {
+        let (share, pull) = (self.share(), 1.96_f64.powi(2) / self.rows as f64);
+        let margin = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
+        ((share + pull / 2.0 - margin) / (1.0 + pull), (share + pull / 2.0 + margin) / (1.0 + pull))
+    }
+}
+
+/// The rows parted by one column, or by the prediction.
+#[derive(Clone, Debug)]
+pub struct Split {
+    /// The column; `None` for the prediction.
+    pub column: Option<String>,
+    /// Whether the parts are categories.
+    pub is_category: bool,
+    /// The parts that have enough rows.
+    pub parts: Vec<Part>,
+    /// The chance of as uneven a split, were the errors' size the same in every part.
+    pub p_value: f64,
+    /// The part that falls furthest short of the level, if one does by enough to matter.
+    worst: Option<usize>,
+}
+
+/// The splits, that of the prediction first and then the most uneven; and a finding on them.
+pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Option<Finding>) {
+    let back = evidence.fitted.design.original_units(errors.response);
+    let predictions: Vec<f64> =
+        evidence.predictions.column(errors.response).iter().map(|&z| back(z)).collect();
+    let by_column = |own: &Inspected<'_>| {
+        let (name, is_category) = (&own.column.name, own.column.kind == Kind::Category);
+        let parting = match is_category {
+            true => {
+                let cells = own.cells.iter().map(|&code| (code >= 0.0).then_some(code as usize));
+                (
+                    cells.collect(),
+                    own.labels.iter().map(|label| format!("{name} is {label}")).collect(),
+                )
+            }
+            false => fifths(name, &own.cells),
+        };
+        Split { column: Some(name.clone()), is_category, ..split(evidence, errors, parting) }
+    };
+    let features = evidence.columns.iter().filter(|own| own.is_feature).take(MOST_FEATURES);
+    let mut splits = vec![split(evidence, errors, fifths("the prediction", &predictions))];
+    splits.extend(features.map(by_column).filter(|split| split.parts.len() > 1));
+    splits[1..].sort_by(|a, b| a.p_value.total_cmp(&b.p_value));
+    let uneven = splits.iter().filter(|split| {
+        split.worst.is_some() && split.p_value * (splits.len() as f64) < FALSE_ALARMS
+    });
+    // With enough rows every p-value is 0, so the choice among them goes by size.
+    let least_share = |split: &Split| split.worst.map_or(1.0, |part| split.parts[part].range().1);
+    let finding = uneven.min_by(|a, b| least_share(a).total_cmp(&least_share(b))).map(|split| {
+        let part = &split.parts[split.worst.unwrap_or_default()];
+        let message = format!(
+            "Coverage is uneven: the level of {} is an average, and where {} only {} of {} rows are covered ({} to {}); {}.",
+            exact_percent(evidence.level.value()),
+            part.label,
+            percent(part.share()),
+            part.rows,
+            percent(part.range().0),
+            percent(part.range().1),
+            remedy(evidence, errors.response, split, &splits[0]),
+        );
+        Finding { kind: FindingKind::UnevenCoverage, p_value: split.p_value * splits.len() as f64, message }
+    });
+    (splits, finding)
+}
+
+/// Each row's part, and each part's label.
+type Parting = (Vec<Option<usize>>, Vec<String>);
+
+fn fifths(name: &str, values: &[f64]) -> Parting {
+    let mut known: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+    let (count, most) = (known.len(), known.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+    let mut cuts: Vec<f64> =
+        (1..5).map(|fifth| order_statistic(&mut known, count * fifth / 5)).collect();
+    cuts.dedup();
+    cuts.retain(|cut| cut.is_finite() && *cut < most);
+    let shown = |cut: usize| significant(cuts[cut], 4);
+    let label = |part: usize| match (part.checked_sub(1), part < cuts.len()) {
+        (None, true) => format!("{name} is up to {}", shown(part)),
+        (Some(below), true) => format!("{name} is {} to {}", shown(below), shown(part)),
+        (Some(below), false) => format!("{name} is above {}", shown(below)),
+        (None, false) => format!("{name} is anything"),
+    };
+    let part =
+        |value: &f64| value.is_finite().then(|| cuts.iter().filter(|cut| *cut < value).count());
+    (values.iter().map(part).collect(), (0..=cuts.len()).map(label).collect())
+}
+
+fn split(evidence: &Evidence<'_>, errors: &Errors, (mut cells, labels): Parting) -> Split {
+    let mut parts: Vec<Part> =
+        labels.into_iter().map(|label| Part { label, rows: 0, covered: 0 }).collect();
+    for (cell, &is_missed) in
+        cells.iter().zip(&errors.missed).filter_map(|(cell, missed)| Some(((*cell)?, missed)))
+    {
+        parts[cell].rows += 1;
+        parts[cell].covered += usize::from(!is_missed);
+    }
+    cells.iter_mut().for_each(|cell| *cell = cell.filter(|&cell| parts[cell].rows >= FEWEST_ROWS));
+    parts.retain(|part| part.rows >= FEWEST_ROWS);
+    let all_misses = errors.missed.iter().filter(|&&is_missed| is_missed).count();
+    let allowed = MATTERING_MISSES * (1.0 - evidence.level.value());
+    let worst = (0..parts.len())
+        .filter(|&part| 1.0 - parts[part].share() > allowed)
+        .min_by(|&a, &b| parts[a].range().1.total_cmp(&parts[b].range().1));
+    let chance = |part: &Part| {
+        as_many_misses(part.rows - part.covered, part.rows, all_misses, evidence.len())
+    };
+    let of_misses = worst.map_or(1.0, |part| chance(&parts[part]));
+    // The errors' sizes show a pattern sooner than the few misses do, but the misses must agree.
+    let of_sizes = between_cells(&errors.size_ranks, &cells).p_value;
+    let p_value = (2.0 * of_sizes.min(of_misses * parts.len() as f64)).min(1.0);
+    Split {
+        column: None,
+        is_category: false,
+        parts,
+        p_value,
+        worst: worst.filter(|_| of_misses < 0.1),
+    }
+}
+
+fn remedy(
+    evidence: &Evidence<'_>,
+    response: usize,
+    split: &Split,
+    by_prediction: &Split,
+) -> String {
+    let fitted = evidence.fitted;
+    let grows = by_prediction.worst.is_some_and(|part| part + 1 == by_prediction.parts.len());
+    let is_positive = fitted
+        .ranges
+        .get(fitted.design.schema.features + response)
+        .is_some_and(|range| range[0] > 0.0);
+    match &split.column {
+        Some(column) if split.is_category => {
+            format!("--by {} makes it hold for each", argument(column))
+        }
+        _ if fitted.is_learned() => {
+            "--by a column that marks those rows makes it hold for them".into()
+        }
+        _ if grows && is_positive && !fitted.design.is_transformed(response) => format!(
+            "the errors grow with the prediction, so fit log({}) in a --formula, or give --learn",
+            fitted.responses()[response]
+        ),
+        _ => "--learn makes the intervals follow the spread".into(),
+    }
+}

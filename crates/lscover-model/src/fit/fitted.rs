@@ -1,0 +1,179 @@
+//! A fitted model, and what it knows of the table that it was fitted to.
+
+use std::sync::Arc;
+
+use lscover::{Level, Predictor, Side};
+use ndarray::Array2;
+
+use super::observations::Observations;
+use crate::design::Design;
+use crate::roles::screening::LeftOut;
+use crate::{Error, Result};
+
+/// A model of a table: the design that makes a row of numbers from each of its rows, and the
+/// predictor that answers for those.
+pub struct Fitted {
+    pub(crate) design: Arc<Design>,
+    pub(crate) predictor: Predictor<'static>,
+    pub(crate) levels: Vec<Level>,
+    pub(crate) side: Side,
+    /// The least and the greatest fitted value of each variable.
+    pub(crate) ranges: Vec<[f64; 2]>,
+    pub(crate) origin: Origin,
+    /// How a front end read the table, kept so that it can read new rows alike.
+    pub(crate) reading: Option<ciborium::Value>,
+}
+
+pub(crate) enum Origin {
+    Table(Box<FittedTable>),
+    /// A saved model has no rows, only what was said of them.
+    Saved {
+        heading: String,
+        summary: String,
+    },
+}
+
+pub(crate) struct FittedTable {
+    pub observations: Arc<Observations>,
+    pub account: Account,
+    /// The responses' weighted squares about their means, and the sum of the weights.
+    pub variation: (f64, f64),
+    /// The table's columns that the model does not use, and the one that orders the rows.
+    pub unused: Vec<usize>,
+    pub time: Option<usize>,
+}
+
+/// What became of a table's rows and columns.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// How the table was read, in its reader's words.
+    pub read_as: String,
+    /// The rows that are used.
+    pub rows: usize,
+    /// The rows that lack a cell that the model needs.
+    pub incomplete_rows: usize,
+    /// The complete rows of weight 0, which are not used either.
+    pub weightless_rows: usize,
+    /// The model's columns that have missing cells: the name, how many, and whether they are kept.
+    pub missing: Vec<(String, usize, bool)>,
+    /// The columns that are not in the model.
+    pub left_out: Vec<(String, LeftOut)>,
+    /// For each column that has them, the spellings that were read as another.
+    pub merged: Vec<(String, Vec<String>)>,
+    /// What the pilot chose, if there is one and it chose anything.
+    pub chosen_by_pilot: Vec<&'static str>,
+}
+
+impl Fitted {
+    /// The predictor, which answers for design rows.
+    pub fn predictor(&self) -> &Predictor<'static> {
+        &self.predictor
+    }
+
+    /// The levels that the model was fitted, or saved, for.
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
+    }
+
+    /// The side that the model was fitted, or saved, for.
+    pub fn side(&self) -> Side {
+        self.side
+    }
+
+    /// Whether a pilot learnt the design.
+    pub fn is_learned(&self) -> bool {
+        self.design.learned().is_some()
+    }
+
+    /// What became of the table's rows and columns. Fails for a saved model.
+    pub fn account(&self) -> Result<&Account> {
+        Ok(&self.table()?.account)
+    }
+
+    pub(crate) fn table(&self) -> Result<&FittedTable> {
+        match &self.origin {
+            Origin::Table(table) => Ok(table),
+            Origin::Saved { .. } => Err(Error::NoFittedRows),
+        }
+    }
+
+    /// The columns that are predicted.
+    pub fn responses(&self) -> Vec<&str> {
+        self.design.response_names()
+    }
+
+    /// The responses as they are fitted, such as `log(price)`.
+    pub fn fitted_responses(&self) -> Vec<&str> {
+        self.design.responses.iter().map(|response| response.label.as_str()).collect()
+    }
+
+    /// The columns that the features read.
+    pub fn features(&self) -> Vec<&str> {
+        let schema = &self.design.schema;
+        let names =
+            schema.variables[..schema.features].iter().map(|variable| variable.name.as_str());
+        names.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The name of the column of weights.
+    pub fn weight(&self) -> Option<&str> {
+        self.design.schema.name(self.design.schema.weight)
+    }
+
+    /// The name of the column of groups.
+    pub fn group(&self) -> Option<&str> {
+        self.design.schema.name(self.design.schema.group)
+    }
+
+    /// The name of the column of segments.
+    pub fn by(&self) -> Option<&str> {
+        self.design.schema.name(self.design.schema.segment)
+    }
+
+    /// The name of each segment, in the predictor's order; none without [`Self::by`].
+    pub fn segments(&self) -> Vec<&str> {
+        self.design.schema.segments()
+    }
+
+    /// What one observation is: a row or a group.
+    pub fn unit(&self) -> &'static str {
+        if self.group().is_some() { "group" } else { "row" }
+    }
+
+    /// What the user calls the observation that the predictor calls `id`: a data row's number from
+    /// 1, dropped rows counted, or a group's label.
+    pub fn observation_name(&self, id: usize) -> Result<String> {
+        let (schema, table) = (&self.design.schema, self.table()?);
+        Ok(match schema.group {
+            Some(variable) => schema.levels(variable)[id].clone(),
+            None => (table.observations.records.table_row(id) + 1).to_string(),
+        })
+    }
+
+    /// The name of each design column, the intercept aside. A learnt design's have none.
+    pub fn terms(&self) -> Vec<String> {
+        self.design.linear().map(|linear| linear.column_names()).unwrap_or_default()
+    }
+
+    /// One row for each of [`Self::terms`], and one column for each response.
+    pub fn coefficients(&self) -> Array2<f64> {
+        let all = self.predictor.least_squares().coefficients();
+        if self.is_learned() { Array2::zeros((0, all.ncols())) } else { all.to_owned() }
+    }
+
+    /// Each term's name, the intercept first, and its coefficient for each response.
+    pub fn named_coefficients(&self) -> Vec<(String, Vec<f64>)> {
+        let has_intercept = self.predictor.settings().model.intercept && !self.is_learned();
+        let intercepts = self.predictor.least_squares().intercepts();
+        let first = has_intercept.then(|| ("intercept".to_owned(), intercepts.to_vec()));
+        let coefficients = self.coefficients();
+        let others = self.terms().into_iter().zip(coefficients.rows());
+        first.into_iter().chain(others.map(|(name, row)| (name, row.to_vec()))).collect()
+    }
+
+    /// The terms that earlier ones fix. Their coefficient is 0.
+    pub fn aliased(&self) -> Vec<String> {
+        let (terms, aliased) = (self.terms(), self.predictor.least_squares().aliased());
+        aliased.into_iter().filter_map(|term| terms.get(term).cloned()).collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! The columns and the rows of a table that a model is fitted to.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use lscover_columns::{Kind, Table};
+
+use super::plan::Plan;
+use super::screening::{LeftOut, Tally};
+use crate::data::census::Census;
+use crate::data::records::{Records, spans};
+use crate::data::schema::{Schema, Variable};
+use crate::design::curve::CurveRequest;
+use crate::design::factor::Factor;
+use crate::formula::{Atom, Shape};
+use crate::{Error, Result};
+
+/// The atoms of a plan's formula that are left out, and why.
+pub(crate) type Screened = IndexMap<usize, LeftOut>;
+
+/// Judges each column that only a default brought in: on the rows of `pilot`, or else on all.
+pub(crate) fn screen(plan: &Plan, rows: &Records, pilot: Option<&[usize]>) -> Result<Screened> {
+    let mut screened = Screened::new();
+    for atom in plan.formula.terms.iter().flatten().copied().collect::<IndexSet<_>>() {
+        let Atom { expression, is_implied, .. } = &plan.formula.atoms[atom];
+        let Some(need) = expression.bare().filter(|_| *is_implied) else { continue };
+        let records = rows.in_columns(vec![need]);
+        let is_unnamed =
+            plan.names.has_header && plan.names.written[plan.needs()[need].column].is_empty();
+        let is_text = records.column(0).kind == Kind::Category;
+        let tally =
+            Tally::of(&records, pilot, is_unnamed || (is_text && !plan.options.keeps_missing()))?;
+        match (tally.verdict(), tally.nearby_verdict()) {
+            (Some(reason), _) => drop(screened.insert(atom, reason)),
+            // The pilot is not ranked, so it may choose anything.
+            (None, Some(reason)) if pilot.is_none() => {
+                return Err(Error::Undecided { column: records.column(0).name.clone(), reason });
+            }
+            (None, _) => {}
+        }
+    }
+    Ok(screened)
+}
+
+/// A table reduced to the model's variables and usable rows.
+pub(crate) struct Selection {
+    pub schema: Schema,
+    pub records: Records,
+    pub responses: Vec<Factor>,
+    /// With the curve that each still needs.
+    pub factors: Vec<(Factor, Option<CurveRequest>)>,
+    /// The terms, as positions among the factors.
+    pub products: Vec<Vec<usize>>,
+    /// The rows of weight 0.
+    pub weightless: usize,
+    /// For each column that has them, the spellings that were read as another.
+    pub merged: Vec<(String, Vec<String>)>,
+}
+
+impl Selection {
+    /// Uses the terms whose atoms all pass `is_used`. If there is a `pilot`, a feature has only the
+    /// levels that it holds.
+    pub fn new(
+        plan: &Plan,
+        table: &Arc<dyn Table>,
+        is_used: impl Fn(usize) -> bool,
+        pilot: Option<&[usize]>,
+    ) -> Result<Self> {
+        let formula = &plan.formula;
+        let (mut atoms, mut needs) = (IndexSet::new(), IndexSet::new());
+        let terms = formula.terms.iter().filter(|term| term.iter().all(|&atom| is_used(atom)));
+        let mut products: Vec<Vec<usize>> = terms
+            .map(|term| term.iter().map(|&atom| atoms.insert_full(atom).0).collect())
+            .collect();
+        products.iter_mut().for_each(|product| product.sort_by_key(|&factor| atoms[factor]));
+        let mut factor = |atom: &Atom| {
+            let expression = atom.expression.renumbered(|need| needs.insert_full(need).0);
+            let request =
+                if let Shape::Curve(request) = &atom.shape { Some(request.clone()) } else { None };
+            (Factor { label: atom.label.clone(), expression, curve: None }, request)
+        };
+        let factors: Vec<_> = atoms.iter().map(|&atom| factor(&formula.atoms[atom])).collect();
+        let responses: Vec<_> = formula.responses.iter().map(|atom| factor(atom).0).collect();
+        let features =
+            factors.iter().flat_map(|f| f.0.expression.variables()).max().map_or(0, |v| v + 1);
+        if needs.len() != features + responses.len() {
+            return Err(Error::Options("expected each response to be a different column".into()));
+        }
+        let mut columns = Vec::from_iter(needs);
+        let mut add = |need: Option<usize>| {
+            columns.push(need?);
+            Some(columns.len() - 1)
+        };
+        let (weight, group, segment) = (add(plan.weight), add(plan.group), add(plan.segment));
+        let variable = |&need: &usize| {
+            let column = &table.columns()[need];
+            let (name, notation) = (column.name.clone(), column.notation.clone());
+            Variable {
+                name,
+                position: plan.needs()[need].column,
+                notation,
+                levels: None,
+                has_gaps: false,
+            }
+        };
+        let schema = Schema {
+            variables: columns.iter().map(variable).collect(),
+            features,
+            responses: responses.len(),
+            weight,
+            group,
+            segment,
+            keeps_missing: plan.options.keeps_missing(),
+            letter_case: plan.options.letter_case,
+            headerless_width: (!plan.names.has_header).then_some(plan.names.shown.len()),
+        };
+        let records = Records::new(table.clone(), columns);
+        let census = Census::of(&records, &schema)?;
+        let records = records.without(&census.dropped);
+        let weightless = census.weightless;
+        let mut selection =
+            Self { schema, records, responses, factors, products, weightless, merged: Vec::new() };
+        selection.check_not_empty()?;
+        let of_pilot = pilot.map(|rows| Census::of_some(&selection.records, rows)).transpose()?;
+        for variable in 0..selection.records.width() {
+            let census = of_pilot.as_ref().filter(|_| variable < features).unwrap_or(&census);
+            selection.settle_levels(variable, census)?;
+        }
+        Ok(selection)
+    }
+
+    fn check_not_empty(&self) -> Result<()> {
+        let required = (0..self.records.width()).filter(|&variable| self.schema.requires(variable));
+        match required.max_by_key(|&variable| self.records.column(variable).missing) {
+            _ if self.records.len() > 0 => Ok(()),
+            _ if self.weightless > 0 => Err(lscover::Error::ZeroWeights.into()),
+            Some(variable) if self.records.table.rows() > 0 => {
+                let column = self.records.column(variable);
+                let advice = match variable < self.schema.features {
+                    true => "; leave it out with --ignore, or give --missing keep",
+                    false => "",
+                };
+                Err(Error::NoCompleteRows {
+                    column: column.name.clone(),
+                    count: column.missing,
+                    advice,
+                })
+            }
+            _ => Err(Error::NoRows),
+        }
+    }
+
+    fn settle_levels(&mut self, variable: usize, census: &Census) -> Result<()> {
+        self.schema.variables[variable].has_gaps = census.gaps[variable] > 0;
+        let (column, letter_case) = (self.records.column(variable), self.schema.letter_case);
+        if column.kind != Kind::Category {
+            return Ok(());
+        }
+        let (mut levels, merged) = letter_case.levels(&column.labels, &census.counts[variable]);
+        let mut codes = letter_case.codes(&column.labels, &levels);
+        if !merged.is_empty() && self.merged.iter().all(|(name, _)| *name != column.name) {
+            self.merged.push((column.name.clone(), merged));
+        }
+        if Some(variable) == self.schema.group {
+            // A group's position, by which a pilot is chosen, is that of its first row.
+            let (mut numbers, mut in_order) = (vec![None; levels.len()], Vec::new());
+            for span in spans(self.records.len(), self.records.width()) {
+                for &cell in self.records.load(span)?.column(variable) {
+                    let level = codes[cell as usize] as usize;
+                    numbers[level].get_or_insert_with(|| {
+                        in_order.push(std::mem::take(&mut levels[level]));
+                        (in_order.len() - 1) as f64
+                    });
+                }
+            }
+            let known = codes.iter_mut().filter(|code| **code >= 0.0);
+            known.for_each(|code| *code = numbers[*code as usize].unwrap_or(*code));
+            levels = in_order;
+        }
+        self.records.recode(variable, codes);
+        self.schema.variables[variable].levels = Some(levels);
+        Ok(())
+    }
+}
