@@ -166,7 +166,7 @@ impl ArrowSource {
                         (0..rows).for_each(|row| decoder.text(row, position, cell));
                     }
                 }
-                decoder.finish_part()?;
+                decoder.finish_part(first_row as u64)?;
                 first_row += rows;
                 report(rows);
             }

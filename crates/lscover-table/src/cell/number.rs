@@ -87,6 +87,14 @@ pub(crate) fn parse(text: &str) -> Option<Amount<'_>> {
         let other = if text.contains('.') { as_thousands() } else { Some(value) };
         return Some(Amount { values: [Some(value), other], unit: Unit::default() });
     }
+    if text.contains(|c| ('０'..='９').contains(&c)) {
+        // East Asian keyboards type digits of full width, which lie at a fixed distance from ASCII's.
+        let narrow =
+            |c: char| char::from_u32(u32::from(c).wrapping_sub(0xfee0)).filter(char::is_ascii);
+        let text: String = text.chars().map(|c| narrow(c).unwrap_or(c)).collect();
+        let values = parse(&text).filter(|amount| amount.unit.form == Form::Bare)?.values;
+        return Some(Amount { values, unit: Unit::default() });
+    }
     let bracketed = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
     let (before, digits, after) = split(bracketed.unwrap_or(text))?;
     let is_sign = |c: char| matches!(c, '-' | '−' | '–' | '+');

@@ -34,6 +34,8 @@ pub(crate) struct Gathered {
 
 /// A stretch of rows.
 pub(crate) struct Part {
+    /// Greater for a part that is later in the file.
+    order: u64,
     pub stored: Stored,
     pub rows: usize,
     /// The row and line of the first row, and of each that is not on the line after the last.
@@ -67,7 +69,7 @@ impl<'a> Pass<'a> {
     /// The columns, and the parts in the file's order.
     pub fn finish(self) -> (Vec<Gathered>, Vec<Part>, Spool) {
         let mut parts = std::mem::take(&mut *lock(&self.parts));
-        parts.sort_by_key(|part| part.lines[0]);
+        parts.sort_by_key(|part| part.order);
         let gathered = self.gathered.iter().map(|column| std::mem::take(&mut *lock(column)));
         (gathered.collect(), parts, self.spool)
     }
@@ -175,8 +177,8 @@ impl<'a> Decoder<'a> {
         self.columns[field].stored_missing = Some(missing);
     }
 
-    /// Stores the part, and starts the next.
-    pub fn finish_part(&mut self) -> Result<(), Problem> {
+    /// Stores the part, whose `order` is above those before it in the file, and starts the next.
+    pub fn finish_part(&mut self, order: u64) -> Result<(), Problem> {
         if self.rows == 0 {
             return Ok(());
         }
@@ -187,7 +189,7 @@ impl<'a> Decoder<'a> {
         let stored = self.pass.spool.store(&self.cells[..self.rows * self.columns.len()])?;
         let (rows, lines) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.lines));
         let empty_tail = std::mem::take(&mut self.empty_tail);
-        lock(&self.pass.parts).push(Part { stored, rows, lines, empty_tail });
+        lock(&self.pass.parts).push(Part { order, stored, rows, lines, empty_tail });
         Ok(())
     }
 

@@ -74,7 +74,7 @@ impl Head {
             let lines = feeds.max(returns).saturating_sub(header.unwrap_or(0));
             let enough = if text.len() < 4 * HEAD_BYTES { LINES.end } else { LINES.start };
             if is_whole || lines >= enough || text.len() > MAX_ROW_BYTES {
-                break (is_whole, if feeds > 0 { b'\n' } else { b'\r' });
+                break (is_whole, if 2 * feeds > returns { b'\n' } else { b'\r' });
             }
         };
         if 10 * memchr::memchr_iter(0, &text).count() > text.len() {

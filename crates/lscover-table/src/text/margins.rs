@@ -40,19 +40,17 @@ fn is_units(record: &Record, data: &[Record], dialect: Dialect, width: usize) ->
         // A note at the foot may be among them.
         numbers > 0 && 10 * (all - numbers) <= numbers
     };
-    let words = record
-        .meanings()
-        .enumerate()
-        .filter(|(_, cell)| !matches!(cell, Cell::Missing | Cell::Gap));
-    let units: Vec<&String> =
-        words.filter(|&(c, _)| is_over_numbers(c)).map(|(c, _)| &record.cells[c]).collect();
-    match units[..] {
+    let is_unit = |cell: &str| match cell::classify(cell) {
+        Cell::Gap => !cell.chars().all(|c| "-–—.:*".contains(c)),
+        meaning => meaning != Cell::Missing,
+    };
+    let words: Vec<_> = record.cells.iter().enumerate().filter(|(_, cell)| is_unit(cell)).collect();
+    match words.iter().filter(|(column, _)| is_over_numbers(*column)).collect::<Vec<_>>()[..] {
+        [] => false,
         // One word alone may be a slip, unless it is written as units are.
-        [] => record.cells.iter().any(|cell| cell == "%"),
-        [unit] => {
-            let is_bracketed = unit.starts_with(['(', '[']);
+        [(_, unit)] => {
             let is_short = unit.len() <= 4 && !unit.contains(|c: char| c.is_ascii_digit());
-            is_bracketed || is_short && record.filled() == 1 && width > 1
+            unit.starts_with(['(', '[']) || is_short && words.len() == 1 && width > 1
         }
         _ => true,
     }
@@ -147,7 +145,7 @@ impl Shape {
         let heading = first.split_once(':').map(|(heading, _)| heading.trim().to_lowercase());
         let is_headed = matches!(heading.as_deref(), Some("source" | "sources" | "note" | "notes"));
         let is_marked = is_headed
-            || first.starts_with(['#', '*', '(', '©', '=', '\u{1a}'])
+            || first.starts_with(['#', '*', '(', '©', '=', '`', '\u{1a}'])
             || first.starts_with("--");
         let is_alone = record.filled() == 1 && self.width > 1;
         let words = record.cells.iter().flat_map(|cell| cell.split_whitespace()).count();

@@ -114,7 +114,9 @@ impl TextSource {
         if records.is_empty() {
             let first = text.len() - text.trim_ascii_start().len();
             return Err(match is_whole {
-                true if memchr::memchr_iter(b'"', &text).count() % 2 == 0 => Problem::Empty,
+                true if memchr::memchr_iter(b'"', &text).count().is_multiple_of(2) => {
+                    Problem::Empty
+                }
                 true => Problem::OpenQuote.at("line", line_at(first)),
                 false => Problem::LongRow,
             });
@@ -176,7 +178,8 @@ impl TextSource {
                 let mut shared = lock(&chunker);
                 let next = shared.next(&mut text).map_err(|problem| (usize::MAX, problem))?;
                 let Some((line, is_last)) = next else { return Ok(skipped) };
-                progress(shared.handed_out, self.input.size());
+                let done = shared.handed_out;
+                progress(done, self.input.size());
                 drop(shared);
                 let mut parse = || {
                     let totals = if is_last {
@@ -185,7 +188,7 @@ impl TextSource {
                         Ok(())
                     };
                     skipped.comments += parser.parse(&text, line, &mut decoder)?;
-                    totals.and_then(|()| decoder.finish_part())
+                    totals.and_then(|()| decoder.finish_part(done))
                 };
                 if let Err(problem) = parse() {
                     lock(&chunker).stream = None;

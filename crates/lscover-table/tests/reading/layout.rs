@@ -16,6 +16,8 @@ fn what_is_around_a_table_is_skipped_and_reported() {
         (format!("{CLEAN}(4 rows)\n"), "footer from line 6"),
         (format!("{CLEAN}Total,,15\n"), "footer from line 6"),
         (under("km,,min"), "1 line of units"),
+        (under("$,-,%"), "1 line of units"),
+        (format!("```csv\n{CLEAN}```\n"), "footer from line 7"),
         (under("[km],,"), "1 line of units"),
         (under("# units\nm/s,name,m2\n---,---,---"), "3 lines of units"),
         (CLEAN.replace("3.5", "# checked\n3.5"), "1 line of comment"),
