@@ -27,9 +27,7 @@ struct Trial {
 /// `expected` holds folded names that the header should have.
 pub(crate) fn choose(text: &[u8], expected: &[String]) -> u8 {
     let records = |delimiter| -> Vec<Record> {
-        let records = Dialect { delimiter, line_end: b'\n', is_ragged: false }.records(text);
-        let few = records.enumerate().take_while(|(index, r)| *index < 8 || r.start < BYTES);
-        few.map(|(_, record)| record).take(RECORDS).collect()
+        Dialect { delimiter, line_end: b'\n', is_ragged: false }.sample(text, RECORDS, BYTES)
     };
     let lines = records(ONE_COLUMN);
     let lines: Vec<&str> = lines.iter().map(|line| line.cells[0].as_str()).collect();

@@ -11,7 +11,7 @@ use crate::text::chunks::read_more;
 
 const HEAD_BYTES: usize = 1 << 18;
 /// The lines wanted below the header. Of a wide table a few must do.
-const LINES: std::ops::Range<usize> = 12..400;
+const LINES: std::ops::Range<usize> = 8..400;
 
 /// NIST's reference data sets start so, and their header is the last line to start `Data:`.
 const NIST: &[u8] = b"NIST/ITL StRD";

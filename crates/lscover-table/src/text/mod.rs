@@ -31,8 +31,9 @@ use crate::error::Problem;
 use crate::input::Input;
 use crate::options::{Progress, Purpose, ReadOptions};
 
-/// The layout of a file is seen in this many records.
+/// The layout of a file is seen in this many records, or about this many bytes.
 const SAMPLE_RECORDS: usize = 200;
+const SAMPLE_BYTES: usize = 1 << 18;
 
 pub(crate) struct TextSource {
     input: Input,
@@ -79,7 +80,7 @@ impl TextSource {
         let dialect = Dialect { delimiter, line_end, is_ragged: sheet.is_some() };
         let line_at = |offset: usize| 1 + dialect.lines(&text[..offset]);
 
-        let mut records: Vec<Record> = dialect.records(&text).take(SAMPLE_RECORDS).collect();
+        let mut records = dialect.sample(&text, SAMPLE_RECORDS, SAMPLE_BYTES);
         let Start { header, data: below_header } = match options.header {
             Some(0) => Start { header: None, data: 0 },
             Some(line) => {

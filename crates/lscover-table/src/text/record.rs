@@ -29,6 +29,20 @@ impl Dialect {
         memchr::memchr_iter(self.line_end, text).count()
     }
 
+    /// The first `most` records. Where they are wide, so many `bytes` and three more records do.
+    pub fn sample(self, text: &[u8], most: usize, bytes: usize) -> Vec<Record> {
+        let (mut sample, mut length, mut beyond) = (Vec::new(), 0, 0);
+        for record in self.records(text).take(most) {
+            length += record.end - record.start;
+            beyond += usize::from(length > bytes);
+            sample.push(record);
+            if beyond == 3 {
+                break;
+            }
+        }
+        sample
+    }
+
     /// The records of `text`, up to any that does not end there.
     pub fn records(self, text: &[u8]) -> impl Iterator<Item = Record> {
         let mut end = 0;
