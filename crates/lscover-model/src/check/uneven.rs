@@ -1,12 +1,14 @@
 //! Are some rows covered less often than others? The guarantee never promised that they are not.
 
+use std::collections::BTreeMap;
+
 use lscover::ranking::order_statistic;
 use lscover_columns::Kind;
 use lscover_columns::text::significant;
 
 use super::evidence::{Errors, Evidence, Inspected};
 use super::finding::{FALSE_ALARMS, Finding, FindingKind, MATTERING_MISSES};
-use super::rank_tests::{as_many_misses, between_cells};
+use super::rank_tests::{as_many_misses, between_cells, ranks};
 use crate::words::{argument, exact_percent, percent};
 
 /// A part with fewer rows says too little of its coverage.
@@ -130,6 +132,8 @@ fn split(evidence: &Evidence<'_>, errors: &Errors, (mut cells, labels): Parting)
         parts[cell].covered += usize::from(!is_missed);
     }
     cells.iter_mut().for_each(|cell| *cell = cell.filter(|&cell| parts[cell].rows >= FEWEST_ROWS));
+    let kept: Vec<usize> =
+        (0..parts.len()).filter(|&part| parts[part].rows >= FEWEST_ROWS).collect();
     parts.retain(|part| part.rows >= FEWEST_ROWS);
     let all_misses = errors.missed.iter().filter(|&&is_missed| is_missed).count();
     let allowed = MATTERING_MISSES * (1.0 - evidence.level.value());
@@ -141,15 +145,56 @@ fn split(evidence: &Evidence<'_>, errors: &Errors, (mut cells, labels): Parting)
     };
     let of_misses = worst.map_or(1.0, |part| chance(&parts[part]));
     // The errors' sizes show a pattern sooner than the few misses do, but the misses must agree.
-    let of_sizes = between_cells(&errors.size_ranks, &cells).p_value;
-    let p_value = (2.0 * of_sizes.min(of_misses * parts.len() as f64)).min(1.0);
-    Split {
-        column: None,
-        is_category: false,
-        parts,
-        p_value,
-        worst: worst.filter(|_| of_misses < 0.1),
+    let mut of_sizes = between_cells(&errors.size_ranks, &cells).p_value;
+    let worst = worst
+        .filter(|&part| of_misses < 0.1 && is_beyond_the_fit(evidence, errors, &cells, kept[part]));
+    if worst.is_some() {
+        of_sizes = of_sizes.max(between_cells(&spread_ranks(errors, &cells), &cells).p_value);
     }
+    let p_value = (2.0 * of_sizes.min(of_misses * parts.len() as f64)).min(1.0);
+    Split { column: None, is_category: false, parts, p_value, worst }
+}
+
+/// The fit's own error moves all the residuals of a part one way, which changes their sizes if the
+/// noise is skewed. Distances from each part's median do not move (Fligner and Killeen's test).
+fn spread_ranks(errors: &Errors, cells: &[Option<usize>]) -> Vec<f64> {
+    let mut members = BTreeMap::<_, Vec<f64>>::new();
+    cells
+        .iter()
+        .zip(&errors.signed)
+        .for_each(|(cell, &error)| members.entry(cell).or_default().push(error));
+    let median = |(cell, mut own): (_, Vec<f64>)| {
+        let middle = own.len().div_ceil(2);
+        (cell, order_statistic(&mut own, middle))
+    };
+    let medians: BTreeMap<_, f64> = members.into_iter().map(median).collect();
+    ranks(
+        &cells
+            .iter()
+            .zip(&errors.signed)
+            .map(|(cell, error)| (error - medians[cell]).abs())
+            .collect::<Vec<_>>(),
+    )
+}
+
+/// Whether a part still misses too often if each prediction may be two standard errors off. With
+/// noise of few values, the slightest error in the fit decides which of the tied rows are missed.
+fn is_beyond_the_fit(
+    evidence: &Evidence<'_>,
+    errors: &Errors,
+    cells: &[Option<usize>],
+    part: usize,
+) -> bool {
+    let missed = || (0..cells.len()).filter(|&row| errors.missed[row]);
+    let end = missed().map(|row| errors.signed[row].abs()).fold(f64::INFINITY, f64::min);
+    let variance =
+        errors.signed.iter().map(|error| error * error).sum::<f64>() / cells.len() as f64;
+    let is_clear = |&row: &usize| {
+        cells[row] == Some(part)
+            && errors.signed[row].abs() >= end + 2.0 * (variance * evidence.leverages[row]).sqrt()
+    };
+    let rows = cells.iter().filter(|&&cell| cell == Some(part)).count();
+    missed().filter(is_clear).count() as f64 > (1.0 - evidence.level.value()) * rows as f64
 }
 
 fn remedy(
