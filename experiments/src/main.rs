@@ -1,27 +1,28 @@
 //! The `lscover-experiments` command: Monte Carlo coverage studies.
 //!
 //! ```text
-//! study file → cells (scenario × N) → trials → tallies (checkpointed) → CSVs → figures
+//! study (file → cells) → trial → run (tallies, checkpoints) → tables (CSVs) → figure
 //! ```
+//!
+//! Each of those uses only the ones before it, and the modules `method`, `scenario`, `program` and
+//! `values`. `command` uses them all.
 
-mod arguments;
+mod command;
 mod figure;
 mod method;
-mod plane;
-mod report;
-mod reproduce;
+mod program;
 mod run;
 mod scenario;
 mod study;
+mod tables;
 mod trial;
+mod values;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use arguments::{Arguments, Command};
 use clap::Parser;
-use run::Shard;
+use command::{Arguments, dispatch};
 
 /// A small replicate spends a quarter of its time in the system's allocator.
 #[global_allocator]
@@ -38,44 +39,4 @@ fn main() -> ExitCode {
             .build_global()?;
         Ok(if dispatch(arguments.command)? { ExitCode::SUCCESS } else { BELOW_GUARANTEE.into() })
     })
-}
-
-/// Whether every guarantee that was tested held.
-fn dispatch(command: Command) -> Result<bool> {
-    match command {
-        Command::Reproduce(arguments) => return reproduce::run(&arguments),
-        Command::Run { source, out, shard: None, overwrite } => {
-            let study = source.load()?;
-            let verdict = run::whole(&study, &out, overwrite)?;
-            return verdict.announce(&study.name);
-        }
-        Command::Run { source, out, shard: Some(shard), overwrite } => {
-            let study = source.load()?;
-            run::claim(&study, &out, overwrite)?;
-            run::simulate(&study, &out, shard)?;
-        }
-        Command::Merge { source, out, from, overwrite } => {
-            let study = source.load()?;
-            report::check_folder(&study, &out, overwrite)?;
-            let shards =
-                Shard::find(if from.is_empty() { std::slice::from_ref(&out) } else { &from })?;
-            return report::write(&study, &shards, &out)?.announce(&study.name);
-        }
-        Command::Check { source } => {
-            let study = source.load()?;
-            let rows: usize = study.cells().iter().map(|cell| cell.rows().count()).sum();
-            writeln!(
-                std::io::stdout(),
-                "{}: {rows} rows of results, {} replicates each",
-                study.name,
-                study.replicates
-            )?;
-        }
-        Command::Replay { source, replicate } => {
-            std::io::stdout().write_all(&run::replay(&source.load()?, replicate)?)?;
-        }
-        Command::Plot { folder } => figure::redraw_all(&folder)?,
-        Command::Sets(arguments) => plane::run(&arguments)?,
-    }
-    Ok(true)
 }

@@ -85,6 +85,8 @@ pub struct Axis {
     pub log: bool,
     /// Its ends.
     pub range: Option<(f64, f64)>,
+    /// The values to label, in increasing order; round numbers if there are none.
+    pub ticks: Vec<f64>,
     /// Names for the positions 0, 1, 2…, which run downward on a vertical axis.
     pub categories: Vec<String>,
 }

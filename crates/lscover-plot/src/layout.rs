@@ -13,16 +13,19 @@ use crate::text::{CHARACTER, INK, LINE, TEXT, fitted, font, units};
 const LEAST_WIDTH: f64 = 16.0;
 
 impl Figure {
+    /// Fails unless a figure can be drawn at this width and font size, both in points.
+    pub fn check_size(width: f64, font_size: f64) -> Result<(), Error> {
+        if font_size > 0.0 && (LEAST_WIDTH..=1000.0).contains(&(width / font_size)) {
+            return Ok(());
+        }
+        Err(Error(format!(
+            "expected a width of {LEAST_WIDTH} to 1000 times the font size, found {width:.0} pt and {font_size} pt"
+        )))
+    }
+
     /// The figure as an SVG document.
     pub fn svg(&self) -> Result<String, Error> {
-        if !(self.font_size > 0.0
-            && (LEAST_WIDTH..=1000.0).contains(&(self.width / self.font_size)))
-        {
-            let Self { width, font_size, .. } = self;
-            return Err(Error(format!(
-                "expected a width of {LEAST_WIDTH} to 1000 times the font size, found {width:.0} pt and {font_size} pt"
-            )));
-        }
+        Self::check_size(self.width, self.font_size)?;
         // It is laid out at one type size, and then scaled as a whole.
         let zoom = self.font_size / TEXT;
         let width = self.width / zoom;

@@ -52,6 +52,7 @@ impl Scale {
                 .enumerate()
                 .map(|(i, name)| (i as f64, name.clone()))
                 .collect(),
+            false if !axis.ticks.is_empty() => scale.labelled(axis.ticks.clone()),
             false => (2..=if vertical { 7 } else { 9 })
                 .rev()
                 .map(|most| scale.numeric_ticks(most))
@@ -61,7 +62,29 @@ impl Scale {
                 })
                 .unwrap_or_default(),
         };
+        if !vertical && !named {
+            scale.drop_crowded_ticks(room);
+        }
         scale
+    }
+
+    /// Ticks that are not evenly spaced may collide, though their labels fit in all.
+    fn drop_crowded_ticks(&mut self, room: usize) {
+        let (mut ticks, mut taken) = (std::mem::take(&mut self.ticks), f64::NEG_INFINITY);
+        ticks.retain(|(value, label)| {
+            let (middle, half) =
+                (self.share(*value) * room as f64, label.chars().count() as f64 / 2.0);
+            let is_clear = self.contains(*value) && middle - half >= taken;
+            taken = if is_clear { middle + half + 0.5 } else { taken };
+            is_clear
+        });
+        self.ticks = ticks;
+    }
+
+    /// How far along the axis a value is, from 0 to 1.
+    fn share(&self, value: f64) -> f64 {
+        let (low, high) = (self.stretch(self.low), self.stretch(self.high));
+        (self.stretch(value.clamp(self.low, self.high)) - low) / (high - low)
     }
 
     fn numeric_ticks(&self, most: usize) -> Vec<(f64, String)> {
@@ -73,7 +96,7 @@ impl Scale {
                 .flat_map(|d| multiples.iter().map(move |m| m * 10_f64.powi(d)));
             all.filter(|value| (self.low..=self.high).contains(value)).collect()
         };
-        let values = if self.log && self.high > 6.0 * self.low {
+        let values = if self.log && self.high > 12.0 * self.low {
             let choices = [(&[1.0, 2.0, 5.0][..], 1), (&[1.0, 3.0], 1)]
                 .into_iter()
                 .chain((1..600).map(|step| (&[1.0][..], step)));
@@ -84,6 +107,10 @@ impl Scale {
         } else {
             RangedCoordf64::from(self.low..self.high).key_points(most)
         };
+        self.labelled(values)
+    }
+
+    fn labelled(&self, values: Vec<f64>) -> Vec<(f64, String)> {
         let label = |value: f64| {
             // Twelve digits hide the error of stepping in binary.
             let value =
@@ -124,8 +151,7 @@ impl Ranged for Scale {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let (low, high) = (self.stretch(self.low), self.stretch(self.high));
-        let share = (self.stretch(value.clamp(self.low, self.high)) - low) / (high - low);
+        let share = self.share(*value);
         let share = if self.downward { 1.0 - share } else { share };
         from + (share * f64::from(to - from)).round() as i32
     }

@@ -3,51 +3,54 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use lscover_columns::text::significant;
 use lscover_plot::{Axis, Figure, Panel, Shape, Style};
 
-use super::records::Records;
 use crate::method::Method;
-use crate::plane::SLICES;
+use crate::tables::{Datum, PLANE_FIGURES, SLICES, Slice, Threshold, View, read};
 
-/// The data alone (s.1); each set (s.2a, s.2b); the two side by side; and both on the same axes.
-pub const PLANE_FIGURES: [&str; 5] = ["data", "least-squares-set", "kernel-set", "sets", "overlay"];
+const SETS: [&str; 2] = ["least-squares-set", "kernel-set"];
+/// About the most dots that a panel has.
+const DOTS: usize = 5000;
 
-const SETS: [(Method, &str, usize); 2] =
-    [(Method::LeastSquaresSet, "least-squares set", 0), (Method::KernelSet, "kernel set", 1)];
-
-pub fn figures(folder: &Path) -> Result<Vec<(String, Figure)>> {
-    let read = |name: &str| Records::read(&folder.join(name));
-    let (data, slices, thresholds) =
-        (read("data.csv")?, read("slices.csv")?, read("thresholds.csv")?);
-    let views = read("view.csv")?;
-    let view = views.iter().next().context("view.csv has no row")?;
-    let [left, right, bottom, top] =
-        ["left", "right", "bottom", "top"].map(|edge| view.number(edge));
+pub(super) fn figures(folder: &Path) -> Result<Vec<(String, Figure)>> {
+    let (data, slices) = (read::<Datum>(folder)?, read::<Slice>(folder)?);
+    let thresholds = read::<Threshold>(folder)?;
+    let view = read::<View>(folder)?.pop().context("view.csv has no row")?;
+    let View { left, right, bottom, top, .. } = view;
+    let bandwidth = match [view.x_bandwidth, view.y_bandwidth].map(|width| significant(width, 3)) {
+        [across, up] if across == up => format!("bandwidth {across}"),
+        [across, up] => format!("bandwidths {across} and {up}"),
+    };
     let line = |offset: f64| {
         let at = |step: usize| left + (right - left) * step as f64 / SLICES as f64;
-        let point = |x: f64| (x, view.number("intercept") + view.number("slope") * x + offset);
+        let point = |x: f64| (x, view.intercept + view.slope * x + offset);
         (0..=SLICES).map(at).map(point).filter(|(_, y)| (bottom..=top).contains(y)).collect()
     };
-    let region = |method: Method| {
+    let region = |method: &str| {
         let mut inside = vec![false; SLICES * SLICES];
         let cell = |value: f64, low: f64, high: f64| (value - low) / (high - low) * SLICES as f64;
-        for slice in slices.iter().filter(|slice| slice.text("method") == method.to_string()) {
-            let column = (cell(slice.number("x"), left, right) as usize).min(SLICES - 1);
+        for slice in slices.iter().filter(|slice| slice.method == method) {
+            let column = (cell(slice.x, left, right) as usize).min(SLICES - 1);
             let [from, to] =
-                ["low", "high"].map(|end| cell(slice.number(end), bottom, top).round() as usize);
+                [slice.low, slice.high].map(|end| cell(end, bottom, top).round() as usize);
             (from..to.min(SLICES)).for_each(|row| inside[row * SLICES + column] = true);
         }
         Shape::Region { inside, columns: SLICES }
     };
-    let panel = |title: &str, sets: &[(Method, &str, usize)]| {
-        let x = Axis::new(view.text("x_label")).between(left, right);
-        let mut panel = Panel::new(title, x, Axis::new(view.text("y_label")).between(bottom, top));
-        for &(method, label, colour) in sets {
-            let style = Style::series(colour);
-            panel.add(region(method), style, label);
-            let row = thresholds.iter().find(|row| row.text("method") == method.to_string());
-            let reach = row.map_or(f64::NAN, |row| row.number("threshold").sqrt());
-            for side in [-reach, reach] {
+    let panel = |title: &str, sets: &[&str]| {
+        let x = Axis::new(&view.x_label).between(left, right);
+        let mut panel = Panel::new(title, x, Axis::new(&view.y_label).between(bottom, top));
+        for method in sets.iter().filter_map(|name| Method::named(name)) {
+            let (style, label) = (Style::series(method.style), method.label);
+            panel.add(
+                region(method.name),
+                style,
+                if method.name == SETS[1] { format!("{label}, {bandwidth}") } else { label.into() },
+            );
+            let row = thresholds.iter().find(|row| row.method == method.name);
+            let error = row.map_or(f64::NAN, |row| row.threshold.sqrt());
+            for side in [-error, error] {
                 panel.add(
                     Shape::Dashed(line(side)),
                     style,
@@ -58,9 +61,8 @@ pub fn figures(folder: &Path) -> Result<Vec<(String, Figure)>> {
         if !sets.is_empty() {
             panel.add(Shape::Line(line(0.0)), Style::NEUTRAL, "fitted line");
         }
-        let dots = data.iter().map(|row| (row.number("x"), row.number("y")));
-        let step = data.iter().count().div_ceil(5000).max(1);
-        panel.add(Shape::Dots(dots.step_by(step).collect()), Style::NEUTRAL, "data");
+        let dots = data.iter().step_by(data.len().div_ceil(DOTS).max(1)).map(|at| (at.x, at.y));
+        panel.add(Shape::Dots(dots.collect()), Style::NEUTRAL, "data");
         panel
     };
     let panels = [

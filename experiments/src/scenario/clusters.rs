@@ -1,38 +1,43 @@
 //! Two clusters in the plane, whose highest-density region is known.
 
 use rand::Rng;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Density, Form, Random, Sample, Scenario, normal};
-use crate::study::Amount;
-
-/// The standard deviations of `x` and `y` in each cluster.
-const SPREADS: [(f64, f64); 2] = [(1.0, 0.5), (0.5, 1.0)];
+use super::source::{Density, Form, Random, Sample, Scenario, normal};
+use crate::values::{Amount, Positive};
 
 /// An even mixture of two Gaussians, one at the origin and one at `(separation, separation)`.
-#[derive(Deserialize)]
+/// The first has standard deviations 1 and `narrow` in `x` and `y`, and the second the reverse.
+#[derive(Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Clusters {
     separation: Amount<100>,
+    narrow: Positive<1>,
 }
 
 impl Default for Clusters {
     fn default() -> Self {
-        Self { separation: Amount(4.0) }
+        Self { separation: Amount(4.0), narrow: Positive(0.5) }
+    }
+}
+
+impl Clusters {
+    fn spreads(&self) -> [(f64, f64); 2] {
+        [(1.0, self.narrow.0), (self.narrow.0, 1.0)]
     }
 }
 
 impl Scenario for Clusters {
     fn form(&self) -> Form {
-        Form::rows_of(1)
+        Form { has_density: true, ..Form::rows_of(1) }
     }
 
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample) {
         for _ in 0..fitted + fresh {
             let cluster = usize::from(random.random::<bool>());
             let centre = cluster as f64 * self.separation.0;
-            sample.x.push(centre + SPREADS[cluster].0 * normal(random));
-            sample.y.push(centre + SPREADS[cluster].1 * normal(random));
+            sample.x.push(centre + self.spreads()[cluster].0 * normal(random));
+            sample.y.push(centre + self.spreads()[cluster].1 * normal(random));
         }
     }
 
@@ -48,7 +53,7 @@ impl Density for Clusters {
             let squares = ((x - centre) / across).powi(2) + ((y - centre) / up).powi(2);
             0.5 * (-0.5 * squares).exp() / (std::f64::consts::TAU * across * up)
         };
-        SPREADS.into_iter().enumerate().map(part).sum()
+        self.spreads().into_iter().enumerate().map(part).sum()
     }
 
     fn window(&self) -> [(f64, f64); 2] {

@@ -2,18 +2,20 @@
 
 use lscover::Model;
 use rand::Rng;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Form, Random, Sample, Scenario, normal};
-use crate::study::{Amount, Count};
+use super::source::{Form, Random, Sample, Scenario, normal};
+use crate::values::{Amount, Count};
 
 /// The plant is `s ← a s + b u + w` from `s = 1`, with `a` and `b` uniform within `uncertainty` of
-/// 0.9 and 1, and `w` Gaussian with standard deviation `disturbance`. The coefficients are the
-/// inputs `u`, and a plant's cost is `Σ s² + effort × Σ u²` over the horizon.
-#[derive(Deserialize)]
+/// `pole` and `gain`, and `w` Gaussian with standard deviation `disturbance`. The coefficients are
+/// the inputs `u`, and a plant's cost is `Σ s² + effort × Σ u²` over the horizon.
+#[derive(Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Control {
     horizon: Count<1, 200>,
+    pole: Amount<2>,
+    gain: Amount,
     uncertainty: Amount,
     disturbance: Amount,
     effort: Amount,
@@ -23,6 +25,8 @@ impl Default for Control {
     fn default() -> Self {
         Self {
             horizon: Count(5),
+            pole: Amount(0.9),
+            gain: Amount(1.0),
             uncertainty: Amount(0.3),
             disturbance: Amount(0.1),
             effort: Amount(0.1),
@@ -40,8 +44,8 @@ impl Scenario for Control {
         let (horizon, root_effort) = (self.horizon.0, self.effort.0.sqrt());
         let mut response = vec![0.0; horizon];
         for _ in 0..fitted + fresh {
-            let [a, b] =
-                [0.9, 1.0].map(|mean| mean + self.uncertainty.0 * random.random_range(-1.0..1.0));
+            let [a, b] = [self.pole.0, self.gain.0]
+                .map(|mean| mean + self.uncertainty.0 * random.random_range(-1.0..1.0));
             // The state is `free + response · u`.
             let mut free = 1.0;
             response.fill(0.0);

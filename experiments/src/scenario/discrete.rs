@@ -1,13 +1,13 @@
 //! Small whole numbers, so that rows repeat, costs tie and the design can lose rank.
 
 use rand::Rng;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Form, Random, Sample, Scenario};
-use crate::study::Count;
+use super::source::{Form, Random, Sample, Scenario};
+use crate::values::Count;
 
 /// Each feature is uniform on `0..values`, and `y` is the first feature plus another such draw.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Discrete {
     features: Count<1, 2000>,
@@ -22,7 +22,7 @@ impl Default for Discrete {
 
 impl Scenario for Discrete {
     fn form(&self) -> Form {
-        Form::rows_of(self.features.0)
+        Form { may_have_lone_rows: true, has_even_errors: true, ..Form::rows_of(self.features.0) }
     }
 
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample) {

@@ -1,13 +1,13 @@
 //! A process that changes over time, so that its observations are not exchangeable.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Form, Random, Sample, Scenario, normal};
-use crate::study::{Amount, Count};
+use super::source::{Form, Random, Sample, Scenario, normal};
+use crate::values::{Amount, Count};
 
 /// Gaussian regression in time `t`, which runs from 0 at the first observation to 1 at the fresh
 /// ones. The intercept is `shift × t`, and the noise has standard deviation `1 + growth × t`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Drift {
     features: Count<0, 2000>,
@@ -24,7 +24,7 @@ impl Default for Drift {
 impl Scenario for Drift {
     fn form(&self) -> Form {
         let exchangeable = self.shift.0 == 0.0 && self.growth.0 == 0.0;
-        Form { exchangeable, ..Form::rows_of(self.features.0) }
+        Form { exchangeable, has_even_errors: true, ..Form::rows_of(self.features.0) }
     }
 
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample) {

@@ -3,14 +3,14 @@
 use lscover::Model;
 use lscover_baselines::exp_of_negative;
 use rand::RngCore;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Form, Random, Sample, Scenario};
-use crate::study::{Amount, Count};
+use super::source::{Form, Random, Sample, Scenario};
+use crate::values::{Amount, Count};
 
 /// A position `p` is uniform on `[0, length]` in each dimension, and `ρ = exp(−decay × ‖p‖)`.
 /// The observation is `X = ρ`, `Y = ρ p`, so the cost of a location `β` is `ρ² ‖p − β‖²`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServiceLocation {
     dimension: Count<1, 10>,

@@ -6,29 +6,21 @@ use lscover::{Level, Rows};
 use lscover_baselines::{Bandwidth, KernelSet, Region};
 use ndarray::{Array2, Axis, concatenate};
 
-use super::{Oracle, Outcome, SetOutcome, Trial, count_within};
-use crate::method::{Method, Variant};
+use super::data_set::{Answer, DataSet};
+use super::density::Oracle;
+use super::outcome::{Areas, Outcome, SetOutcome};
+use super::thresholds::count_within;
+use crate::method::Set;
 
 /// Tests of membership behind one area. Their error is well below the spread between data sets.
 const AREA_SAMPLES: usize = 600;
 
-/// The least-squares set is an endless band, so sets are also compared where the data lie.
-#[derive(Clone, Copy, Debug)]
-pub struct Areas {
-    pub whole: f64,
-    /// Between the least and the greatest fitted `x`.
-    pub strip: f64,
-}
-
-impl Areas {
-    pub fn of_band(set: &PlaneSet, (left, right): (f64, f64)) -> lscover::Result<Self> {
-        Ok(Self { whole: f64::INFINITY, strip: set.area_between(left, right)? })
-    }
-
-    pub fn of_kernel(set: &KernelSet, region: Region, strip: (f64, f64), samples: usize) -> Self {
-        let [whole, strip] = set.volumes_within(region, samples, [(f64::MIN, f64::MAX), strip]);
-        Self { whole: whole.value, strip: strip.value }
-    }
+/// What a set says of the fresh points.
+struct Findings {
+    inside: Vec<bool>,
+    slices: Vec<Vec<(f64, f64)>>,
+    supremum: Option<f64>,
+    areas: Areas,
 }
 
 /// The least and the greatest of some values.
@@ -40,69 +32,87 @@ fn points(rows: &Rows<'_>) -> Result<Array2<f64>> {
     Ok(concatenate(Axis(1), &[rows.x(), rows.y()])?)
 }
 
-impl Trial<'_> {
+impl DataSet<'_> {
     pub(super) fn sets(
         &self,
-        variant: Variant,
+        set: Set,
+        bandwidth: Option<f64>,
         oracle: Option<&Oracle<'_>>,
         outcomes: &mut Vec<Outcome>,
     ) -> Result<()> {
         let (fitted, fresh) = (points(&self.fitted.rows)?, points(&self.fresh.rows)?);
-        let strip = extent(fitted.column(0));
+        let (study, view, strip) = (self.cell.study, fitted.view(), extent(fitted.column(0)));
+        let each = || fresh.rows().into_iter().map(|point| (point[0], point[1]));
+        let kernel = study.kernel.into();
+        let candidates: Vec<_> = study.bandwidths.iter().map(|&h| Bandwidth::Scalar(h)).collect();
+        let of_kernel = |set: KernelSet, region: Region| -> Result<Findings> {
+            let (intercept, slope) = (self.fit.intercepts()[0], self.fit.coefficients()[(0, 0)]);
+            let supremum = (region == Region::Exact).then(|| set.cost_supremum(intercept, slope));
+            Ok(Findings {
+                inside: set.contains(fresh.view(), region)?,
+                slices: set.slices(self.fresh.rows.x(), region)?,
+                supremum: supremum.transpose()?,
+                areas: Areas::of_kernel(&set, region, strip, AREA_SAMPLES),
+            })
+        };
         for (index, &level) in self.cell.levels.iter().enumerate() {
-            let (inside, threshold, areas) = match variant.method {
-                Method::LeastSquaresSet => {
+            let findings = match set {
+                Set::LeastSquares => {
                     let (x, y) = (fitted.column(0).to_vec(), fitted.column(1).to_vec());
                     let set = PlaneSet::new(&x, &y, self.cell.form.model.intercept, level)?;
-                    let inside = fresh.rows().into_iter().map(|at| set.contains(at[0], at[1]));
-                    let inside = inside.collect::<Result<_, _>>()?;
-                    (inside, Some(set.supremum()), Areas::of_band(&set, strip)?)
+                    Findings {
+                        inside: each()
+                            .map(|(x, y)| set.contains(x, y))
+                            .collect::<Result<_, _>>()?,
+                        slices: each().map(|(x, _)| set.slice(x)).collect::<Result<_, _>>()?,
+                        supremum: Some(set.supremum()),
+                        areas: Areas::of_band(&set, strip)?,
+                    }
                 }
-                Method::HighestDensity => {
+                Set::HighestDensity => {
                     let region = oracle.context("the density is not known")?.region(index);
-                    let inside = fresh.rows().into_iter().map(|at| region.contains(at[0], at[1]));
-                    (inside.collect(), None, region.areas(strip))
+                    Findings {
+                        inside: each().map(|(x, y)| region.contains(x, y)).collect(),
+                        slices: each().map(|(x, _)| region.slice(x)).collect(),
+                        supremum: None,
+                        areas: region.areas(strip),
+                    }
                 }
-                method => {
-                    let set = self.kernel_set(variant, &fitted, level)?;
-                    let region = method.fixed_region().unwrap_or_default();
-                    let (intercept, slope) =
-                        (self.fit.intercepts()[0], self.fit.coefficients()[(0, 0)]);
-                    let supremum =
-                        (region == Region::Exact).then(|| set.cost_supremum(intercept, slope));
-                    let areas = Areas::of_kernel(&set, region, strip, AREA_SAMPLES);
-                    (set.contains(fresh.view(), region)?, supremum.transpose()?, areas)
+                Set::Kernel(region) => {
+                    let width = Bandwidth::Scalar(bandwidth.context("it has no bandwidth")?);
+                    of_kernel(KernelSet::new(view, kernel, width, level)?, region)?
                 }
+                Set::KernelBySplit => {
+                    let candidates = Some(&candidates[..]).filter(|list| !list.is_empty());
+                    of_kernel(
+                        KernelSet::tuned_by_split(view, kernel, candidates, level, study.seed)?,
+                        Region::Exact,
+                    )?
+                }
+                Set::KernelByBonferroni => of_kernel(
+                    KernelSet::tuned_by_bonferroni(view, kernel, &candidates, level)?,
+                    Region::Exact,
+                )?,
             };
-            let within_threshold =
-                threshold.map_or(0, |bound| count_within(bound, self.fresh_costs));
-            outcomes.push(Outcome {
-                covered: inside.into_iter().filter(|&inside| inside).count(),
-                threshold,
-                set: Some(SetOutcome { within_threshold, areas }),
-            });
+            outcomes.push(self.of_set(level, &findings));
         }
         Ok(())
     }
 
-    fn kernel_set(
+    fn of_set(
         &self,
-        variant: Variant,
-        points: &Array2<f64>,
         level: Level,
-    ) -> Result<KernelSet> {
-        let (study, points) = (self.cell.study, points.view());
-        let kernel = study.kernel.into();
-        let candidates: Vec<_> = study.bandwidths.iter().map(|&h| Bandwidth::Scalar(h)).collect();
-        Ok(match variant.bandwidth {
-            Some(width) => KernelSet::new(points, kernel, Bandwidth::Scalar(width), level)?,
-            None if variant.method == Method::KernelSetBonferroni => {
-                KernelSet::tuned_by_bonferroni(points, kernel, &candidates, level)?
-            }
-            None => {
-                let candidates = Some(&candidates[..]).filter(|list| !list.is_empty());
-                KernelSet::tuned_by_split(points, kernel, candidates, level, study.seed)?
-            }
-        })
+        Findings { inside, slices, supremum, areas }: &Findings,
+    ) -> Outcome {
+        let answer =
+            |row: usize| Answer { is_covered: inside[row], ..self.answer(row, &slices[row]) };
+        let within_threshold = supremum.map_or(0, |bound| count_within(bound, self.fresh_costs));
+        Outcome {
+            covered: inside.iter().filter(|&&is_inside| is_inside).count(),
+            threshold: *supremum,
+            is_unbounded: supremum.unwrap_or(areas.whole) == f64::INFINITY,
+            set: Some(SetOutcome { within_threshold, areas: *areas }),
+            at_points: Some(self.measure(level, (0..inside.len()).map(answer))),
+        }
     }
 }

@@ -45,6 +45,27 @@ fn each_mistake_is_placed_and_the_choices_are_given() {
             "methods = [\"kernel-set\"]\nscenario = \"clusters\"",
             "line 7: `kernel-set` needs a list such as bandwidths",
         ),
+        ("scenario = { name = \"drift\", shift = [1, -1] }", "line 4: expected a number from 0 to"),
+        ("scenario = { name = \"drift\", shift = [] }", "line 4: expected a sweep of 1 to 1000"),
+        ("scenario = { name = \"drift\", shift = [1, 1.0] }", "`drift shift=1` is listed twice"),
+        (
+            "bin_by = \"spread\"",
+            "line 8: unknown column of `regression`: `spread`, expected one of `x1`",
+        ),
+        (
+            "methods = [\"kernel-band\"]\nscenario = \"categories\"",
+            "it needs at most five features",
+        ),
+        (
+            "figure = [{ name = \"x\", show = [\"width\"], against = \"fredom\" }]",
+            "line 8: unknown choice `fredom`",
+        ),
+        (
+            "figure = [{ name = \"x\", show = [\"width\"], against = \"n\", width = \"8\" }]",
+            "such as 85mm",
+        ),
+        ("programs.exact.command = [\"true\"]", "`exact` is built in"),
+        ("programs.own.command = []", "expected a command such as"),
         ("reference = \"split\"", "line 8: the reference must be among the methods"),
         (
             "replicats = 5",
@@ -74,6 +95,8 @@ fn no_awkward_value_causes_a_panic() {
         "bandwidths",
         "figure",
         "published",
+        "bins",
+        "confidence",
     ];
     let values = [
         "0",

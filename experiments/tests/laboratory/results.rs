@@ -50,7 +50,16 @@ fn the_verdict_catches_a_wrong_bound() {
 
 #[test]
 fn drift_loses_coverage_and_has_no_guarantee_to_fail() {
-    let mirror = &Lab::new("scenario = \"drift\"").summary()[1];
+    let lab = Lab::new("scenario = { name = \"drift\", shift = [0, 3] }");
+    let verdict = lab.run("run s.toml --out out");
+    assert!(
+        verdict.starts_with("s.toml: no guarantee applies to 3 of 4 rows; the 1 with one pass"),
+        "{verdict}"
+    );
+    let unjudged =
+        "not judged: 2 rows whose data are not exchangeable\n    the lowest is drift shift=3";
+    assert!(verdict.contains(unjudged), "{verdict}");
+    let mirror = &lab.table("out/summary.csv")[3];
     assert!(number(mirror, "coverage") < 0.87 && mirror["guarantee"].is_empty());
 }
 
@@ -73,6 +82,73 @@ fn infinite_thresholds_count_as_covering_and_break_no_summary() {
         assert!((0.999_999 * thresholds[99]..=1.001 * thresholds[99]).contains(&median));
         assert!((column("coverage").sum::<f64>() / 200.0 - number(row, "coverage")).abs() < 1e-6);
     }
+}
+
+#[test]
+fn a_sweep_is_its_scenarios_written_out_with_a_column_for_each_parameter() {
+    let tails = "name = \"regression\", noise = \"heavy-tailed\"";
+    let swept =
+        Lab::new(&format!("scenario = {{ {tails}, freedom = [1.5, 30], features = [1, 2] }}"))
+            .summary();
+    let mut alone =
+        Lab::new(&format!("scenario = {{ {tails}, freedom = 30, features = 2 }}")).summary();
+    alone[1]
+        .insert("scenario".into(), "regression noise=heavy-tailed features=2 freedom=30".into());
+    assert_eq!((swept.len(), &swept[7]), (8, &alone[1]));
+    assert_eq!(["freedom", "features", "ridge"].map(|name| &*swept[0][name]), ["1.5", "1", "0"]);
+    assert!(number(&swept[1], "width_median") > 1.5 * number(&swept[3], "width_median"));
+}
+
+#[test]
+fn length_score_and_bins_are_those_of_the_replayed_data() {
+    let scenario =
+        "scenario = { name = \"regression\", features = 1, noise = \"heteroscedastic\" }";
+    let lab = Lab::new(&format!(
+        "{scenario}\nreplicates = 1\ntest_points = 500\nmethods = [\"mirror\"]\nbins = 4"
+    ));
+    let summary = &lab.summary()[0];
+    lab.run("replay s.toml --replicate 0 --data data.csv");
+    let data = lab.table("data.csv");
+    let (fitted, fresh) = data.split_at(39);
+    assert_eq!([&fitted[38]["role"], &fresh[0]["role"]], ["fitted", "fresh"]);
+    let mean = |of: &dyn Fn(f64, f64) -> f64| {
+        fitted.iter().map(|r| of(number(r, "x1"), number(r, "y"))).sum::<f64>() / 39.0
+    };
+    let (x, y) = (mean(&|x, _| x), mean(&|_, y| y));
+    let slope = mean(&|a, b| (a - x) * (b - y)) / mean(&|a, _| (a - x) * (a - x));
+    let length = number(summary, "width_median");
+    let excess = |r: &Row| {
+        ((number(r, "y") - y - slope * (number(r, "x1") - x)).abs() - length / 2.0).max(0.0)
+    };
+    let score = length + 20.0 * fresh.iter().map(excess).sum::<f64>() / 500.0;
+    assert_eq!(number(summary, "mean_length"), length);
+    assert!((number(summary, "interval_score") / score - 1.0).abs() < 1e-5);
+
+    let bins = lab.table("out/bins.csv");
+    for bin in &bins {
+        let range = number(bin, "low")..number(bin, "high");
+        let inside: Vec<_> =
+            fresh.iter().filter(|r| range.contains(&number(r, "spread"))).collect();
+        let covered = inside.iter().filter(|r| excess(r) == 0.0).count() as f64;
+        assert!((covered / inside.len() as f64 - number(bin, "coverage")).abs() < 1e-6);
+        assert!((90..160).contains(&inside.len()));
+    }
+    assert_eq!((bins.len(), &summary["worst_bin_coverage"]), (4, &bins[3]["coverage"]));
+}
+
+#[test]
+fn on_two_branches_the_kernel_band_is_shorter_and_every_method_has_a_length() {
+    let scenario =
+        "scenario = { name = \"regression\", features = 1, noise = \"two-branched\", gap = 20 }";
+    let methods = "methods = [\"kernel-band\", \"kernel-band-local\", \"kernel-set-split\", \"exact\", \"least-squares-set\", \"split\"]";
+    let rows = Lab::new(&format!("{scenario}\n{methods}\nn = [399]\nreplicates = 30")).summary();
+    let lengths: Vec<f64> = rows.iter().map(|row| number(row, "mean_length")).collect();
+    assert!(lengths[..3].iter().all(|&kernel| kernel < 15.0), "{lengths:?}");
+    assert!(lengths[3..].iter().all(|line| (21.0..25.0).contains(line)), "{lengths:?}");
+    assert!(
+        rows.iter()
+            .all(|row| row["verdict"] == "pass" && number(row, "interval_score").is_finite())
+    );
 }
 
 #[test]
@@ -171,5 +247,5 @@ fn the_manual_s_study_runs() {
             .unwrap();
     let lab = Lab::new("");
     lab.write("s.toml", page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap());
-    assert!(lab.run("run s.toml --out out").contains("pass"));
+    assert!(lab.run("run s.toml --out out").contains("pass for the"));
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::support::*;
 
-const TWO_CELLS: &str = "n = [19, 39]\nper_replicate = true\nreference = \"empirical\"";
+const TWO_CELLS: &str = "n = [19, 39]\nper_replicate = true\nreference = \"empirical\"\nbins = 3";
 
 #[test]
 fn threads_and_shards_change_no_byte() {
@@ -34,7 +34,10 @@ fn a_further_method_scenario_or_size_changes_no_other_result() {
     let before = Lab::new("").summary();
     let more = "methods = [\"split\", \"mirror\", \"exact\", \"empirical\"]\nn = [19, 39]\nscenario = [\"discrete\", \"regression\"]";
     let after = Lab::new(more).summary();
-    assert!(before.iter().all(|row| after.contains(row)));
+    let keeps = |old: &Row, new: &Row| {
+        old.iter().all(|(name, value)| value.is_empty() || new[name] == *value)
+    };
+    assert!(before.iter().all(|old| after.iter().any(|new| keeps(old, new))));
 }
 
 #[test]
@@ -54,6 +57,7 @@ fn a_killed_run_resumes_to_the_same_bytes() {
     lab.study(&format!("{study}\nseed = 2"));
     lab.refuses("run s.toml --out out", "`seed` has changed");
     lab.study(study);
+    lab.write("out/.lscover-left-by-a-kill", "half a table");
     lab.run("run s.toml --out out");
     lab.run("run s.toml --out whole");
     assert!(lab.files("out") == lab.files("whole"));
@@ -84,6 +88,85 @@ fn a_missing_doubled_or_damaged_shard_is_refused() {
     lab.refuses("merge s.toml --out a", "is damaged");
     std::fs::remove_file(first).unwrap();
     lab.refuses("merge s.toml --out a", "shard 1/2 is not finished");
+}
+
+#[test]
+fn damaged_work_is_refused_by_a_merge_and_done_again_by_a_run() {
+    let lab = Lab::new(TWO_CELLS);
+    lab.run("run s.toml --out fresh");
+    lab.run("run s.toml --out out --shard 1/1");
+    let folder = lab.path("out/checkpoints/shard-1-of-1");
+    let mut files = lab.files("out/checkpoints/shard-1-of-1").into_iter();
+    let (name, mut rows) = files.find(|(name, _)| name.extension().unwrap() == "csv").unwrap();
+    // Still a table of the right shape, with one digit changed.
+    let digit = rows.iter().rposition(u8::is_ascii_digit).unwrap();
+    rows[digit] ^= 1;
+    std::fs::write(folder.join(name), rows).unwrap();
+    lab.refuses("merge s.toml --out out", ".csv is damaged; run the study with --shard 1/1");
+    std::fs::write(folder.join("cell-1.bin"), "").unwrap();
+    lab.run("run s.toml --out out");
+    assert!(lab.files("out") == lab.files("fresh"));
+}
+
+#[test]
+fn more_replicates_extend_a_finished_study_to_the_bytes_of_a_fresh_run() {
+    let lab = Lab::new(TWO_CELLS);
+    lab.run("run s.toml --out whole");
+    for line in ["run s.toml --shard 1/2", "run s.toml --shard 2/2", "merge s.toml", "merge s.toml"]
+    {
+        lab.run(&format!("{line} --out shards"));
+    }
+    lab.run("run s.toml --out edited");
+    lab.write("edited/replicates.csv", "not what was written");
+
+    lab.study(&format!("{TWO_CELLS}\nreplicates = 333"));
+    for line in [
+        "run s.toml --shard 1/3",
+        "run s.toml --shard 2/3",
+        "run s.toml --shard 3/3",
+        "merge s.toml",
+    ] {
+        lab.run(&format!("{line} --out shards"));
+    }
+    assert!(lab.path("shards/checkpoints/after-200/shard-1-of-3/cell-0-rows-200-244.csv").exists());
+    std::fs::remove_dir_all(lab.path("shards/checkpoints")).unwrap();
+    lab.run("run s.toml --out fresh");
+    lab.run("run s.toml --out whole");
+    lab.run("run s.toml --out edited");
+    assert!(["whole", "shards", "edited"].iter().all(|out| lab.files(out) == lab.files("fresh")));
+    lab.study(TWO_CELLS);
+    lab.refuses("run s.toml --out whole", "`replicates` has changed");
+}
+
+/// The fixtures are all that format 1 left of this study: a shard's checkpoint, and finished results.
+#[test]
+fn folders_of_format_1_are_resumed_redrawn_and_extended() {
+    let study = "n = [19]\nmethods = [\"exact\"]\nper_replicate = true";
+    let lab = Lab::new(&format!("{study}\nreplicates = 6"));
+    lab.copy_fixtures("format-1");
+    lab.run("plot finished");
+    assert!(lab.path("finished/coverage.pdf").exists());
+    let old = &lab.table("finished/summary.csv")[0];
+
+    lab.run("run s.toml --out started --shard 2/2");
+    lab.run("merge s.toml --out started");
+    let resumed = &lab.table("started/summary.csv")[0];
+    assert!(old.iter().all(|(name, value)| resumed[name] == *value), "{old:?}, {resumed:?}");
+    // The first three replicates were not measured at their test points, nor done again.
+    let measured: Vec<bool> = lab
+        .table("started/replicates.csv")
+        .iter()
+        .map(|row| !row["mean_length"].is_empty())
+        .collect();
+    assert_eq!(
+        (measured, &*resumed["mean_length"]),
+        (vec![false, false, false, true, true, true], "")
+    );
+
+    lab.study(&format!("{study}\nreplicates = 9"));
+    lab.run("run s.toml --out finished");
+    lab.run("run s.toml --out fresh");
+    assert!(lab.files("finished") == lab.files("fresh"));
 }
 
 #[test]

@@ -45,6 +45,20 @@ impl Lab {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    /// Copies in the files of a folder beside these tests.
+    pub fn copy_fixtures(&self, folder: &str) {
+        let folder = format!("{}/tests/laboratory/{folder}", env!("CARGO_MANIFEST_DIR"));
+        for (name, bytes) in self.files(&folder) {
+            let path = self.0.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lscover-experiments"));
         command.current_dir(self.0.path()).args(line.split_whitespace());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lscover::data::{OwnedRows, Source};
 use lscover::{Level, Predictor, Side};
 use ndarray::Array2;
 
@@ -153,6 +154,12 @@ impl Fitted {
     /// The name of each design column, the intercept aside. A learnt design's have none.
     pub fn terms(&self) -> Vec<String> {
         self.design.linear().map(|linear| linear.column_names()).unwrap_or_default()
+    }
+
+    /// Every row that was fitted, with one column for each of [`Self::terms`]. Fails for a saved model.
+    pub fn design_rows(&self) -> Result<OwnedRows> {
+        let observations = &self.table()?.observations;
+        Ok(observations.fetch(&Vec::from_iter(0..observations.len()))?)
     }
 
     /// One row for each of [`Self::terms`], and one column for each response.

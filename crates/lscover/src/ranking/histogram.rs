@@ -1,7 +1,7 @@
 //! Quantiles of any number of results, in bounded memory.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// Dropping these bits leaves ten of the mantissa, so a bin is at most 0.1% wide.
 const DROPPED_BITS: u32 = 42;
@@ -18,7 +18,13 @@ const DROPPED_BITS: u32 = 42;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Histogram {
     /// The count of each bin, and its greatest value.
+    #[serde(serialize_with = "in_order")]
     bins: FxHashMap<u32, (u64, f64)>,
+}
+
+/// So that equal histograms give equal bytes.
+fn in_order<S: Serializer>(bins: &FxHashMap<u32, (u64, f64)>, to: S) -> Result<S::Ok, S::Error> {
+    bins.iter().collect::<std::collections::BTreeMap<_, _>>().serialize(to)
 }
 
 impl Histogram {

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, Parser, Subcommand};
 use lscover::Level;
-use lscover_table::Decimal;
+use lscover_columns::Decimal;
 
 use crate::method::KernelName;
 use crate::run::Shard;
 use crate::study::Study;
+use crate::values::Length;
 
 const EXAMPLES: &str = "Examples:
   lscover-experiments reproduce --quick
@@ -35,7 +36,7 @@ pub struct Arguments {
 pub enum Command {
     /// Regenerate the paper's example and every built-in study
     Reproduce(ReproduceArguments),
-    /// Run a study, or resume it where it stopped
+    /// Run a study, resume it where it stopped, or extend it to more replicates
     Run {
         #[command(flatten)]
         source: StudySource,
@@ -67,6 +68,9 @@ pub enum Command {
     Check {
         #[command(flatten)]
         source: StudySource,
+        /// Also fail if run would lack --allow-programs
+        #[arg(long)]
+        to_run: bool,
     },
     /// Print the rows of one replicate, as the full run computes them
     Replay {
@@ -75,11 +79,20 @@ pub enum Command {
         /// The replicate, from 0
         #[arg(long)]
         replicate: u64,
+        /// Also write the observations that it draws, as CSV
+        #[arg(long, value_name = "FILE")]
+        data: Option<PathBuf>,
     },
     /// Redraw every figure in a folder of results from its CSVs
     Plot {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        /// The width of every figure, such as 85mm or 3.3in [default: each figure's own]
+        #[arg(long, value_name = "LENGTH")]
+        width: Option<Length>,
+        /// The size of their type, in points [default: each figure's own]
+        #[arg(long, value_name = "POINTS")]
+        font_size: Option<f64>,
     },
     /// Draw the least-squares set and the kernel set of two columns of a table
     Sets(SetsArguments),
@@ -89,10 +102,16 @@ pub enum Command {
 pub struct StudySource {
     /// The study file
     #[arg(value_name = "STUDY.toml")]
-    study: PathBuf,
-    /// The folder of the tables that the study names [default: the study's own]
+    pub study: PathBuf,
+    /// The folder of the tables and programs that the study names [default: the study's own]
     #[arg(long, value_name = "DIR")]
     tables: Option<PathBuf>,
+    /// Let the study start the programs that it names, which can do anything that you can
+    #[arg(long)]
+    allow_programs: bool,
+    /// Keep the work done before a program's files were edited, as its answers are the same
+    #[arg(long)]
+    trust_edits: bool,
 }
 
 impl StudySource {
@@ -100,7 +119,24 @@ impl StudySource {
         let name = self.study.display().to_string();
         let text = std::fs::read_to_string(&self.study).with_context(|| name.clone())?;
         let tables = self.tables.as_deref().or(self.study.parent()).unwrap_or(Path::new(""));
-        Study::parse(&name, &text, tables)
+        let mut study = Study::parse(&name, &text, tables)?;
+        study.trusts_edits = self.trust_edits;
+        Ok(study)
+    }
+
+    /// For a command that draws replicates, and so starts any programs.
+    pub fn load_to_run(&self) -> Result<Study> {
+        let study = self.load()?;
+        if !self.allow_programs && !study.programs.is_empty() {
+            let commands: Vec<_> =
+                study.programs.iter().map(|p| format!("{:?}", p.command)).collect();
+            bail!(
+                "{} would start {}. If you trust it, give --allow-programs",
+                study.name,
+                commands.join(" and ")
+            );
+        }
+        Ok(study)
     }
 }
 

@@ -7,19 +7,19 @@ use anyhow::{Context, Result, ensure};
 use lscover_baselines::{Bandwidth, KernelSet};
 use ndarray::Array2;
 
-use crate::arguments::ReproduceArguments;
-use crate::plane::{self, Comparison};
-use crate::scenario::Sample;
+use super::arguments::ReproduceArguments;
+use super::study::{Keep, whole};
+use crate::figure::{self, Size};
 use crate::study::Study;
-use crate::{report, run};
+use crate::tables::{self, Comparison, Threshold};
+use crate::trial::Trials;
 
 macro_rules! studies {
     ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../studies/", $name, ".toml")))),*]
+        &[$(($name, include_str!(concat!("../../studies/", $name, ".toml")))),*]
     };
 }
 
-/// The first is the supplement's example, and its first replicate is the data set that is drawn.
 const STUDIES: &[(&str, &str)] = studies![
     "example-spread",
     "service-location",
@@ -31,8 +31,21 @@ const STUDIES: &[(&str, &str)] = studies![
     "drift",
     "real-tables",
     "sets",
-    "clusters"
+    "clusters",
+    "against-split",
+    "bands",
+    "segments",
+    "sides",
+    "lone-categories",
+    "confidence",
+    "groups",
+    "responses",
+    "leak",
+    "checks"
 ];
+/// The studies whose first data set is drawn in the plane: the folder for it, and its bandwidth.
+const EXAMPLES: [(&str, &str, f64); 2] =
+    [("example-spread", "example", 0.1), ("clusters", "clusters-example", 0.6)];
 const NEEDS_TABLES: &str = "real-tables";
 const QUICK_DIVISOR: u64 = 100;
 
@@ -55,7 +68,7 @@ pub fn run(arguments: &ReproduceArguments) -> Result<bool> {
         if arguments.quick {
             study.replicates = (study.replicates / QUICK_DIVISOR).max(2);
             ensure!(
-                report::replicates_in(&out.join(name))
+                tables::replicates_in(&out.join(name))
                     .is_none_or(|found| found <= study.replicates),
                 "{} holds full results, which --quick does not overwrite; choose another --out",
                 out.display()
@@ -64,31 +77,30 @@ pub fn run(arguments: &ReproduceArguments) -> Result<bool> {
         studies.push(study);
     }
 
-    let thresholds = example(&studies[0], &out.join("example"))?;
-    writeln!(
-        stdout,
-        "The supplement's example, on one seeded data set:\n\n{}",
-        plane::table(&thresholds)
-    )?;
     let mut all_pass = true;
     for study in &studies {
-        all_pass &= run::whole(study, &out.join(&study.name), true)?.announce(&study.name)?;
+        if let Some(&(_, folder, width)) = EXAMPLES.iter().find(|(name, ..)| *name == study.name) {
+            let table = tables::thresholds_in_words(&example(study, width, &out.join(folder))?);
+            writeln!(stdout, "{folder}: the first data set of {}\n\n{table}", study.name)?;
+        }
+        all_pass &= whole(study, &out.join(&study.name), Keep::NoResultsOrTallies)?;
     }
     writeln!(stdout, "\nFigures and tables are in {}", out.display())?;
     Ok(all_pass)
 }
 
-fn example(study: &Study, out: &Path) -> Result<Vec<plane::Threshold>> {
+fn example(study: &Study, width: f64, out: &Path) -> Result<Vec<Threshold>> {
     let cell = study.cells().into_iter().next().context("the example has no scenario")?;
-    let mut sample = Sample::default();
-    cell.entry.scenario.draw(&mut cell.stream(0), cell.n, 0, &mut sample);
-    let points =
-        Array2::from_shape_fn((cell.n, 2), |(row, axis)| [&sample.x, &sample.y][axis][row]);
-    let (level, bandwidth) = (cell.levels[0], Bandwidth::Scalar(study.bandwidths[0]));
-    let kernel_set = KernelSet::new(points.view(), study.kernel.into(), bandwidth, level)?;
-    let intercept = cell.form.model.intercept;
-    Comparison { points: points.view(), labels: ["X", "Y"], intercept, level, kernel_set }
-        .write(out)
+    let mut samples = Vec::new();
+    Trials::draw(&cell, 0..1, 0, &mut samples)?;
+    let axes = [&samples[0].x, &samples[0].y];
+    let points = Array2::from_shape_fn((cell.n, 2), |(row, axis)| axes[axis][row]);
+    let (points, level, intercept) = (points.view(), cell.levels[0], cell.form.model.intercept);
+    let kernel_set = KernelSet::new(points, study.kernel.into(), Bandwidth::Scalar(width), level)?;
+    let thresholds =
+        Comparison { points, labels: ["X", "Y"], intercept, level, kernel_set }.write(out)?;
+    figure::redraw(out, Size::default())?;
+    Ok(thresholds)
 }
 
 #[cfg(test)]

@@ -1,0 +1,39 @@
+//! Figures and tables that are fit to go in a paper.
+
+use crate::support::*;
+
+const SWEEP: &str = r#"scenario = { name = "regression", label = "50% & <more> \\input{x}", noise = ["gaussian", "skewed"], scale = [1, 4] }
+figure = [{ name = "f", show = ["width", "coverage_sd"], against = "scale", width = "85mm", font_size = 8 }]"#;
+
+fn page_width(lab: &Lab) -> f64 {
+    let pdf = String::from_utf8_lossy(&std::fs::read(lab.path("out/f.pdf")).unwrap()).into_owned();
+    pdf.split("/MediaBox [0 0 ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_pdf_has_the_width_that_the_study_or_the_command_asks_for() {
+    let lab = Lab::new(SWEEP);
+    lab.run("run s.toml --out out");
+    assert!((page_width(&lab) - 85.0 / 25.4 * 72.0).abs() < 0.01);
+    lab.run("plot out --width 6in --font-size 10");
+    assert!((page_width(&lab) - 432.0).abs() < 0.01);
+    lab.refuses("plot out --width 1in --font-size 30", "expected a width of 16 to 1000 times");
+}
+
+#[test]
+fn a_parameter_is_an_axis_and_the_table_has_errors_and_plain_text() {
+    let lab = Lab::new(SWEEP);
+    let summary = lab.summary();
+    let (svg, table) = (lab.read("out/f.svg"), lab.read("out/f.tex"));
+    // Two measures by two noises, with the scale on the axis and not in the titles.
+    assert_eq!(svg.lines().filter(|line| *line == "scale").count(), 4);
+    assert!(svg.contains("mirror bound") && !svg.contains("scale="));
+    assert!(
+        table.contains(r"50\% \& $<$more$>$ \textbackslash{}input\{x\} noise=skewed"),
+        "{table}"
+    );
+    let [width, error] = ["width_median", "width_median_se"].map(|name| number(&summary[1], name));
+    let row = format!("mirror bound & $1$ & ${width:.3}$ ({error:.3}) & $0.0");
+    assert!(table.contains(&row), "{row} in {table}");
+    assert_eq!(table.matches(") \\\\\n").count(), 8, "every spread has its error");
+}
