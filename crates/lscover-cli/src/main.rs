@@ -1,28 +1,27 @@
 //! The `lscover` command.
 
 mod arguments;
-mod explain;
+mod check;
 mod fit;
 mod json;
-mod model;
 mod plot;
 mod predict;
-mod progress;
-mod radius;
-mod report;
+mod reading;
+mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let (command, given) = Arguments::read();
     lscover_output::run_command(|| -> anyhow::Result<ExitCode> {
         match command {
             Command::Fit(arguments) => fit::run(&arguments)?,
-            Command::Predict(arguments) => predict::run(&arguments)?,
+            Command::Predict(arguments) => predict::run(&arguments, &given)?,
+            Command::Check(arguments) => check::run(&arguments)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "lscover", &mut script);

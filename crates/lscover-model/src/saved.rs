@@ -18,6 +18,8 @@ pub const SIGNATURE: &[u8; 8] = b"\x89lscover";
 /// Raised when an earlier release could not read a file rightly.
 const FORMAT_VERSION: u32 = 1;
 
+const MOST_COLUMNS_FOR_ALL_SIDES: usize = 30;
+
 #[derive(Serialize, Deserialize)]
 struct Document {
     levels: Vec<Level>,
@@ -31,6 +33,18 @@ struct Document {
 }
 
 impl Fitted {
+    /// The sides worth saving: the model's own, and then the others that it has a proof for, unless
+    /// the design is wide, since each side keeps fitted rows of its own.
+    pub fn usual_sides(&self) -> Vec<Side> {
+        let (settings, is_grouped) = (self.predictor.settings(), self.group().is_some());
+        let is_narrow = self.design.width() <= MOST_COLUMNS_FOR_ALL_SIDES;
+        let others = [Side::Both, Side::Upper, Side::Lower, Side::EqualTails].into_iter();
+        let others = others.filter(|&side| {
+            side != self.side && is_narrow && settings.check(is_grouped, side).is_ok()
+        });
+        [self.side].into_iter().chain(others).collect()
+    }
+
     /// The bytes of a file that gives the same ends as this model, at these levels and sides; the
     /// first side is its default. It keeps `summary`, the report, to show in place of the rows.
     pub fn save(&self, levels: &[Level], sides: &[Side], summary: &str) -> Result<Vec<u8>> {

@@ -2,9 +2,10 @@
 //! panic. `LSCOVER_FUZZ_CASES` sets how many are tried.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use lscover::{Bound, Level};
-use lscover_table::{Dataset, ReadOptions, Request};
+use lscover_model::{Options, Plan};
+use lscover_table::{ReadOptions, Source};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
@@ -71,21 +72,25 @@ fn mutated(random: &mut Random) -> Vec<u8> {
 
 fn try_all(path: &Path, new: &Path, random: &mut Random) -> anyhow::Result<()> {
     let mut maybe = |name: &str| random.random_bool(0.2).then(|| name.to_owned());
-    let request = Request {
+    let model = Options {
         responses: vec![maybe("1").unwrap_or("minutes".into())],
         categorical: maybe("stops").into_iter().collect(),
         group: maybe("vehicle"),
         weight: maybe("2"),
-        ..Request::default()
+        ..Options::default()
     };
     let header = random.random_bool(0.1).then(|| random.random_range(0..4));
     let options = ReadOptions { header, ..ReadOptions::default() };
-    let dataset = Dataset::read(path, &options, &request, &|_, _| {})?;
-    let batch = dataset.all()?;
-    let certificate = request.model.certify(&batch.rows()?, Bound::Mirror)?;
-    assert!(certificate.threshold(Level::new(0.5)?).value() >= 0.0);
-    let new = dataset.read_new(new, &options, &|_, _| {})?;
-    certificate.fit().predict(new.batch(0..new.rows())?.batch.rows()?.x())?;
+    let source = Source::open(path, &options, &model.expected_names())?;
+    let plan = Plan::new(&model, source.names())?;
+    let table = Arc::new(source.read(plan.needs(), &|_, _| {})?);
+    let fitted = plan.fit(table, "", Arc::new(|_, _, _| true))?;
+    assert!(fitted.summary()?.starts_with("Data"));
+    let source =
+        Source::open_new_rows(new, &options, &fitted.expected_names(), fitted.had_header())?;
+    let request = fitted.request(source.names(), &[])?;
+    let table = Arc::new(source.read(request.needs(), &|_, _| {})?);
+    request.new_rows(table).answer(&fitted.question(), drop, anyhow::Ok)?;
     Ok(())
 }
 

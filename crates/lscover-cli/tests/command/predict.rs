@@ -1,6 +1,6 @@
 //! The answers of `predict`.
 
-use lscover::{Bound, Level, Model, Rows};
+use lscover::{Level, Predictor, Rows, Settings, Side};
 use ndarray::{Array2, s};
 
 use crate::support::*;
@@ -17,24 +17,20 @@ fn intervals_and_p_values_are_the_library_s() {
 
     let all = Rows::new(values.slice(s![.., ..2]), values.column(2)).unwrap();
     let (rows, new) = (all.slice(0..60), all.slice(60..80));
-    let studentised =
-        Model::default().certify(&rows, Bound::Mirror).unwrap().studentise(&rows).unwrap();
-    let intervals =
-        studentised.intervals(&rows, Level::new(0.9).unwrap()).unwrap().predict(&new).unwrap();
+    let predictor = Predictor::fit(rows, Settings::default()).unwrap();
+    let intervals = predictor.intervals(&new, Level::new(0.9).unwrap(), Side::Both).unwrap();
     let (lower, upper): (Vec<_>, Vec<_>) = intervals.iter().map(|i| (i.lower, i.upper)).unzip();
     assert_close(&numbers(&found, "lower"), &lower);
     assert_close(&numbers(&found, "upper"), &upper);
-    assert_close(
-        &numbers(&found, "p_value"),
-        &studentised.test(&rows).unwrap().p_values(&rows, &new).unwrap(),
-    );
+    assert_close(&numbers(&found, "p_value"), &predictor.p_values(&new, Side::Both).unwrap());
 }
 
 #[test]
 fn a_row_with_no_prediction_gets_the_whole_line_and_a_reason() {
     let folder = Folder::with(DELIVERIES)
         .and("new.csv", "distance_km,stops,vehicle\n5,2,Van\n5,2,drone\n5,,van\n");
-    for options in ["", "--ridge 1"] {
+    // Under ridge an unseen level has a penalty, and so an ordinary interval.
+    for (options, is_answered) in [("", false), ("--ridge 1", true)] {
         let found =
             table(&folder.run(&format!("predict t.csv new.csv --response minutes {options}")));
         let notes: Vec<_> = found.iter().map(|row| row["note"].as_str()).collect();
@@ -44,9 +40,10 @@ fn a_row_with_no_prediction_gets_the_whole_line_and_a_reason() {
         );
         assert_eq!(
             numbers(&found, "upper").iter().map(|end| end.is_finite()).collect::<Vec<_>>(),
-            [true, false, false]
+            [true, is_answered, false]
         );
-        assert!(found[1]["prediction"].is_empty() && !found[0].contains_key("p_value"));
+        assert_eq!(found[1]["prediction"].is_empty(), !is_answered);
+        assert!(!found[0].contains_key("p_value"));
     }
 }
 
@@ -88,4 +85,72 @@ fn a_missing_cell_keeps_its_row_in_a_table_of_one_column() {
         found.iter().map(|row| &row["note"]).collect::<Vec<_>>(),
         ["", "column x is missing", ""]
     );
+}
+
+#[test]
+fn kept_columns_are_copied_as_typed_and_each_level_gets_its_ends() {
+    let new = "ref,distance_km,stops,vehicle\n007,5.50,2,van\nNA,6,2,van\n=1+1,7,2,van\n";
+    let folder = Folder::with(DELIVERIES).and("new.csv", new);
+    let predict = |options: &str| {
+        table(&folder.run(&format!("predict t.csv new.csv --response minutes {options}")))
+    };
+    let both = predict("--keep ref,distance_km --level 0.8,0.95");
+    let kept: Vec<_> = both.iter().map(|row| [&row["ref"][..], &row["distance_km"]]).collect();
+    assert_eq!(kept, [["007", "5.50"], ["NA", "6"], ["'=1+1", "7"]]);
+    for level in ["0.8", "0.95"] {
+        let alone = predict(&format!("--level {level}"));
+        assert_eq!(numbers(&both, &format!("upper_{level}")), numbers(&alone, "upper"));
+    }
+    let upper = predict("--side upper");
+    assert_eq!(numbers(&upper, "lower"), [f64::NEG_INFINITY; 3]);
+    assert!(numbers(&upper, "upper")[0] < numbers(&both, "upper_0.95")[0]);
+}
+
+#[test]
+fn a_saved_model_answers_as_the_table_does_and_reads_new_rows_alike() {
+    let fitted = DELIVERIES.replace(',', ";").replace('.', ",");
+    let new = "distance_km;stops;vehicle\n1.005;2;van\n-9;3;bike\n";
+    let folder = Folder::with(fitted).and("new.csv", new);
+    let model =
+        "--response minutes --na=-9 --missing keep --ridge 0.1 --by vehicle --level 0.8,0.9";
+    folder.run(&format!("fit t.csv {model} --save m"));
+    let live = folder.run(&format!("predict t.csv new.csv {model}"));
+    assert_eq!(folder.run("predict m new.csv"), live);
+    let rows = table(&live);
+    assert!(numbers(&rows, "prediction")[0] > 2000.0 && rows[0]["note"].starts_with("far outside"));
+    assert!(rows[1]["note"].contains("distance_km is missing"));
+    assert_eq!(
+        numbers(&table(&folder.run("predict m new.csv --level 0.9")), "upper"),
+        numbers(&rows, "upper_0.9")
+    );
+
+    folder.refuses("predict m new.csv --level 0.99", "0.8, 0.9");
+    folder.refuses("predict m new.csv --learn", "--learn cannot change a saved model");
+    folder.refuses("check m --response minutes", "is a saved model");
+    folder.refuses("fit t.csv --response minutes --save t.csv", "is an input");
+}
+
+#[test]
+fn the_summary_says_which_rows_got_no_interval_and_how_the_rest_were_covered() {
+    let late = generated("distance_km,stops,vehicle,minutes", 40, |row| {
+        format!("5,2,{},90", if row == 0 { "drone" } else { "van" })
+    });
+    let folder = Folder::with(DELIVERIES).and("new.csv", late);
+    let output = folder.command("predict t.csv new.csv --response minutes").output().unwrap();
+    let summary = String::from_utf8(output.stderr).unwrap();
+    for expected in [
+        "Level     95%",
+        "1 row got no finite interval: unseen category in column vehicle",
+        "coverage 2.5% in the 40 rows",
+        "does not apply",
+    ] {
+        assert!(summary.contains(expected), "{summary}");
+    }
+    let checked: serde_json::Value = serde_json::from_str(
+        &folder.run("check t.csv new.csv --response minutes --json --plot p.svg"),
+    )
+    .unwrap();
+    assert_eq!(checked["observed_coverage"], 0.025);
+    assert_eq!(checked["findings"][0]["kind"], "shift");
+    assert!(folder.read("p.svg").contains("Coverage of the new rows"));
 }

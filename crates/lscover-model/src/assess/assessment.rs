@@ -20,6 +20,9 @@ pub struct Guarantee {
     pub segment: Option<String>,
     /// `n`, the observations that are ranked.
     pub ranked: usize,
+    /// `k`, if the threshold is the `k`-th smallest of their inflated costs, as it is unless rows
+    /// are held out.
+    pub order: Option<usize>,
     /// The bound on the next cost, in the squared units of the response as it is fitted.
     pub threshold: Threshold,
     /// Why it is unbounded, and what would help.
@@ -72,6 +75,8 @@ impl Fitted {
                     level,
                     segment: names.get(code as usize).map(|&name| name.to_owned()),
                     ranked: ranked[code as usize],
+                    order: (!self.predictor.settings().holds_out())
+                        .then(|| level.order(ranked[code as usize])),
                     unbounded_reason: self.why_unbounded(level, code, &threshold)?,
                     threshold,
                     typical: typical

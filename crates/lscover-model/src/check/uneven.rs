@@ -18,8 +18,8 @@ const MOST_FEATURES: usize = 40;
 /// Some of the fitted rows, and how many of them an interval from the others would cover.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// Which rows, such as `cut is Fair`.
-    pub label: String,
+    /// What its rows have in the column that parts them, such as `Fair` or `above 2`.
+    pub values: String,
     /// How many there are.
     pub rows: usize,
     /// How many are covered.
@@ -55,6 +55,13 @@ pub struct Split {
     worst: Option<usize>,
 }
 
+impl Split {
+    /// Which rows a part holds, such as `cut is Fair`.
+    pub fn describe(&self, part: &Part) -> String {
+        format!("{} is {}", self.column.as_deref().unwrap_or("the prediction"), part.values)
+    }
+}
+
 /// The splits, that of the prediction first and then the most uneven; and a finding on them.
 pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Option<Finding>) {
     let back = evidence.fitted.design.original_units(errors.response);
@@ -65,17 +72,14 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Op
         let parting = match is_category {
             true => {
                 let cells = own.cells.iter().map(|&code| (code >= 0.0).then_some(code as usize));
-                (
-                    cells.collect(),
-                    own.labels.iter().map(|label| format!("{name} is {label}")).collect(),
-                )
+                (cells.collect(), own.labels.to_vec())
             }
-            false => fifths(name, &own.cells),
+            false => fifths(&own.cells),
         };
         Split { column: Some(name.clone()), is_category, ..split(evidence, errors, parting) }
     };
     let features = evidence.columns.iter().filter(|own| own.is_feature).take(MOST_FEATURES);
-    let mut splits = vec![split(evidence, errors, fifths("the prediction", &predictions))];
+    let mut splits = vec![split(evidence, errors, fifths(&predictions))];
     splits.extend(features.map(by_column).filter(|split| split.parts.len() > 1));
     splits[1..].sort_by(|a, b| a.p_value.total_cmp(&b.p_value));
     let uneven = splits.iter().filter(|split| {
@@ -88,7 +92,7 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Op
         let message = format!(
             "Coverage is uneven: the level of {} is an average, and where {} only {} of {} rows are covered ({} to {}); {}.",
             exact_percent(evidence.level.value()),
-            part.label,
+            split.describe(part),
             percent(part.share()),
             part.rows,
             percent(part.range().0),
@@ -103,7 +107,7 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Op
 /// Each row's part, and each part's label.
 type Parting = (Vec<Option<usize>>, Vec<String>);
 
-fn fifths(name: &str, values: &[f64]) -> Parting {
+fn fifths(values: &[f64]) -> Parting {
     let mut known: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
     let (count, most) = (known.len(), known.iter().copied().fold(f64::NEG_INFINITY, f64::max));
     let mut cuts: Vec<f64> =
@@ -112,10 +116,10 @@ fn fifths(name: &str, values: &[f64]) -> Parting {
     cuts.retain(|cut| cut.is_finite() && *cut < most);
     let shown = |cut: usize| significant(cuts[cut], 4);
     let label = |part: usize| match (part.checked_sub(1), part < cuts.len()) {
-        (None, true) => format!("{name} is up to {}", shown(part)),
-        (Some(below), true) => format!("{name} is {} to {}", shown(below), shown(part)),
-        (Some(below), false) => format!("{name} is above {}", shown(below)),
-        (None, false) => format!("{name} is anything"),
+        (None, true) => format!("up to {}", shown(part)),
+        (Some(below), true) => format!("{} to {}", shown(below), shown(part)),
+        (Some(below), false) => format!("above {}", shown(below)),
+        (None, false) => "anything".into(),
     };
     let part =
         |value: &f64| value.is_finite().then(|| cuts.iter().filter(|cut| *cut < value).count());
@@ -124,7 +128,7 @@ fn fifths(name: &str, values: &[f64]) -> Parting {
 
 fn split(evidence: &Evidence<'_>, errors: &Errors, (mut cells, labels): Parting) -> Split {
     let mut parts: Vec<Part> =
-        labels.into_iter().map(|label| Part { label, rows: 0, covered: 0 }).collect();
+        labels.into_iter().map(|values| Part { values, rows: 0, covered: 0 }).collect();
     for (cell, &is_missed) in
         cells.iter().zip(&errors.missed).filter_map(|(cell, missed)| Some(((*cell)?, missed)))
     {

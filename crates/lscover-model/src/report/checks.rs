@@ -82,7 +82,7 @@ fn coverage_table(checks: &Checks) -> String {
         }
         let row = |part: &Part| {
             vec![
-                part.label.clone(),
+                split.describe(part),
                 part.rows.to_string(),
                 percent(part.share()),
                 range(part.range()),

@@ -216,11 +216,11 @@ impl Fitted {
         if let [only] = guarantees
             && only.threshold.value().is_finite()
             && self.speaks_of_threshold()
-            && !settings.holds_out()
+            && let Some(order) = only.order
         {
             let (cost, bound) =
                 (rounded_up(only.threshold.value()), settings.bound(self.group().is_some()));
-            let (order, ranked) = (only.level.order(only.ranked), only.ranked);
+            let ranked = only.ranked;
             text += &format!(
                 " (Threshold {cost} on the squared error; {bound} bound; order {order} of {ranked}.)"
             );

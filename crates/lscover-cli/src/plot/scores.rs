@@ -1,11 +1,11 @@
-//! The figure of `fit --plot`, from a summary whose size does not grow with the table.
+//! The figure of a plain fit, from a summary whose size does not grow with the table.
 
 use lscover::ranking::Histogram;
-use lscover::score::Scores;
+use lscover::score::Scored;
+use lscover_columns::text::list;
+use lscover_model::Fitted;
+use lscover_model::assessment::Guarantee;
 use lscover_plot::{Axis, Figure, Panel, Point, Shape, Style};
-
-use crate::model::Fitted;
-use crate::report::list;
 
 /// About the most dots that the figure has.
 const DOTS: usize = 4000;
@@ -19,36 +19,37 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    /// Keeps an even sample of a batch's dots, and its extremes.
-    pub fn of(scores: &Scores, observations: usize) -> Self {
-        let mut sketch = Self::default();
-        scores.costs.iter().for_each(|&cost| sketch.costs.add(cost));
-        scores.inflated_costs.iter().for_each(|&cost| sketch.inflated_costs.add(cost));
-        let (count, step) = (scores.costs.len(), observations.div_ceil(DOTS));
-        let extreme = |values: &[f64]| (0..count).max_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let extremes = [&scores.costs, &scores.leverages]
-            .map(|values| extreme(values).filter(|row| row % step != 0));
-        let dot = |row: usize| {
-            (
-                (scores.leverages[row], scores.costs[row].sqrt()),
-                scores.inflated_costs[row].is_finite(),
-            )
+    /// Counts a batch's ranked observations, and keeps an even sample of its dots, and its extremes.
+    pub fn add(&mut self, scored: &Scored, observations: usize) {
+        let (costs, leverages, inflated) =
+            (scored.costs(), scored.leverages(), scored.inflated_costs());
+        let ranked: Vec<usize> =
+            (0..scored.len()).filter(|&i| scored.segment(i).is_some()).collect();
+        for &i in &ranked {
+            self.costs.add(costs[i]);
+            self.inflated_costs.add(inflated[i]);
+        }
+        let step = observations.div_ceil(DOTS);
+        let extreme =
+            |values: &[f64]| ranked.iter().max_by(|&&a, &&b| values[a].total_cmp(&values[b]));
+        let extremes =
+            [extreme(&costs), extreme(leverages)].into_iter().flatten().filter(|_| step > 1);
+        let dot = |&i: &usize| ((leverages[i], costs[i].sqrt()), inflated[i].is_finite());
+        self.dots.extend(ranked.iter().step_by(step).chain(extremes).map(dot));
+    }
+
+    pub fn figure(&self, fitted: &Fitted, guarantees: &[Guarantee]) -> Figure {
+        let count = fitted.predictor().census().ranked.iter().sum::<usize>() as f64;
+        let (settings, level) = (fitted.predictor().settings(), fitted.levels()[0].value());
+        // The curves are of all the rows together, so no one segment's threshold belongs on them.
+        let threshold =
+            if fitted.by().is_some() { f64::INFINITY } else { guarantees[0].threshold.value() };
+        let guaranteed = match settings.holds_out() {
+            true => "held out".to_owned(),
+            false => format!("guaranteed ({})", settings.bound(fitted.group().is_some())),
         };
-        sketch.dots =
-            (0..count).step_by(step).chain(extremes.into_iter().flatten()).map(dot).collect();
-        sketch
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.costs.merge(&other.costs);
-        self.inflated_costs.merge(&other.inflated_costs);
-        self.dots.extend(other.dots);
-    }
-
-    pub fn figure(&self, fitted: &Fitted, threshold: f64) -> Figure {
-        let (count, level) = (fitted.observations() as f64, fitted.level.value());
-        let weighted = if fitted.dataset.weight().is_some() { "weighted " } else { "" };
-        let error = format!("{weighted}error in {}", list(fitted.dataset.responses()));
+        let weighted = if fitted.weight().is_some() { "weighted " } else { "" };
+        let error = format!("{weighted}error in {}", list(fitted.fitted_responses(), 3));
         // A few huge costs would squeeze the curves against the axis.
         let usual = self.costs.quantile(0.995).unwrap_or(1.0);
         let right = 1.25 * if threshold.is_finite() { usual.max(threshold) } else { usual }.sqrt();
@@ -70,7 +71,7 @@ impl Sketch {
         coverage.add(
             Shape::Line(steps(&self.inflated_costs, count + 1.0)),
             Style::series(0),
-            format!("guaranteed ({})", fitted.bound),
+            guaranteed,
         );
         coverage.add(
             Shape::Dashed(steps(&self.costs, count)),
