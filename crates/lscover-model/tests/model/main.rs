@@ -1,0 +1,8 @@
+//! The model layer, on tables in memory.
+
+mod checks;
+mod columns;
+mod formulas;
+mod pilots;
+mod saved;
+mod support;
