@@ -101,9 +101,10 @@ fn kept_columns_are_copied_as_typed_and_each_level_gets_its_ends() {
         let alone = predict(&format!("--level {level}"));
         assert_eq!(numbers(&both, &format!("upper_{level}")), numbers(&alone, "upper"));
     }
-    let upper = predict("--side upper");
-    assert_eq!(numbers(&upper, "lower"), [f64::NEG_INFINITY; 3]);
-    assert!(numbers(&upper, "upper")[0] < numbers(&both, "upper_0.95")[0]);
+    let (lower, tails) = (predict("--side lower"), predict("--side equal-tails --level 0.9"));
+    assert_eq!(numbers(&lower, "upper"), [f64::INFINITY; 3]);
+    assert_eq!(numbers(&lower, "lower"), numbers(&tails, "lower"));
+    assert!(numbers(&lower, "lower")[0] > numbers(&both, "lower_0.95")[0]);
 }
 
 #[test]
