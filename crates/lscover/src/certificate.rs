@@ -4,32 +4,12 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::fit::{Fit, QrFactor};
+use crate::fit::Fit;
 use crate::ranking::{Ranking, Tail};
 use crate::score::{BlockBound, Scores};
-use crate::{Blocks, Bound, Level, Result, Rows, Threshold};
-
-/// What to fit. Fix it before you see the data: a penalty tuned on them voids the guarantee.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
-    /// Whether to fit an intercept. The default is to.
-    pub intercept: bool,
-    /// Adds `ridge × ‖β‖²`, the intercept excepted, to the sum of squares. The default is 0.
-    pub ridge: f64,
-}
-
-impl Default for Model {
-    fn default() -> Self {
-        Self { intercept: true, ridge: 0.0 }
-    }
-}
+use crate::{Blocks, Bound, Level, Model, Result, Rows, Threshold};
 
 impl Model {
-    /// Fits the rows. Fails on empty or non-finite input, or on an invalid penalty.
-    pub fn fit(&self, rows: &Rows<'_>) -> Result<Fit> {
-        QrFactor::new(rows, self.intercept)?.solve(self.ridge)
-    }
-
     /// Fits the rows, and certifies the cost of one more. Fails as [`Self::fit`] does.
     pub fn certify(&self, rows: &Rows<'_>, bound: Bound) -> Result<Certificate> {
         let fit = self.fit(rows)?;

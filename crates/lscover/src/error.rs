@@ -18,6 +18,8 @@ pub enum Input {
     Groups,
     /// The segments' codes.
     Segments,
+    /// The codes of an absorbed category's levels.
+    Levels,
 }
 
 impl fmt::Display for Input {
@@ -28,6 +30,7 @@ impl fmt::Display for Input {
             Self::Weights => "the weights",
             Self::Groups => "the groups",
             Self::Segments => "the segments",
+            Self::Levels => "the levels",
         })
     }
 }
@@ -100,7 +103,7 @@ pub enum Error {
     /// New rows have something that the fitted ones lacked.
     #[error("found {input} of the new rows, but the fitted rows had none")]
     Unexpected { input: Input },
-    /// A segment's or a group's code is too large.
+    /// A segment's, a group's or a level's code is too large.
     #[error("expected codes below {limit} in {input}, found {found}")]
     Code { input: Input, limit: usize, found: usize },
     /// The rows of one group lie in several segments.

@@ -50,10 +50,11 @@ pub mod ranking;
 pub mod score;
 pub mod set;
 
-pub use certificate::{Certificate, Model};
+pub use certificate::Certificate;
 pub use data::blocks::Blocks;
 pub use data::rows::Rows;
 pub use error::{Error, Result};
+pub use fit::model::Model;
 pub use interval::{Interval, Side};
 pub use ndarray;
 pub use predictor::{Predictor, Settings};

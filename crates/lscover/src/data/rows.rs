@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView, ArrayView1, ArrayView2, Axis, Dimension, Ix1, Ix2, s};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Input;
 use crate::{Error, Result};
@@ -19,6 +20,7 @@ pub struct Rows<'a> {
     pub(crate) weights: Option<View<'a, Ix1>>,
     pub(crate) segments: Option<&'a [u32]>,
     pub(crate) groups: Option<&'a [u32]>,
+    pub(crate) levels: Option<&'a [u32]>,
     pub(crate) unseen: Option<&'a [f64]>,
 }
 
@@ -43,7 +45,7 @@ impl<'a> Rows<'a> {
     }
 
     fn plain(x: ArrayView2<'a, f64>, y: ArrayView2<'a, f64>) -> Self {
-        Self { x, y, weights: None, segments: None, groups: None, unseen: None }
+        Self { x, y, weights: None, segments: None, groups: None, levels: None, unseen: None }
     }
 
     /// Multiplies each row's cost by its weight, or leaves the rows unweighted for `None`.
@@ -71,6 +73,13 @@ impl<'a> Rows<'a> {
     /// and not the rows, to be exchangeable.
     pub fn in_groups(self, codes: impl Into<Option<&'a [u32]>>) -> Result<Self> {
         Ok(Self { groups: self.one_each(Input::Groups, codes.into())?, ..self })
+    }
+
+    /// Gives each row the code of its level in a category that is *absorbed*: the fit is that with
+    /// an indicator column for every level, at the cost of the fit with none. Codes count from 0,
+    /// and a new row with any other code has a level that was never seen.
+    pub fn in_levels(self, codes: impl Into<Option<&'a [u32]>>) -> Result<Self> {
+        Ok(Self { levels: self.one_each(Input::Levels, codes.into())?, ..self })
     }
 
     /// Gives each new row the sum of its squares in columns that the fit lacks: 1 for each
@@ -134,6 +143,7 @@ impl<'a> Rows<'a> {
         }
         part.segments = self.segments.map(|codes| &codes[range.clone()]);
         part.groups = self.groups.map(|codes| &codes[range.clone()]);
+        part.levels = self.levels.map(|codes| &codes[range.clone()]);
         part.unseen = self.unseen.map(|squares| &squares[range]);
         part
     }
@@ -151,6 +161,7 @@ impl<'a> Rows<'a> {
             weights,
             segments: self.segments.map(codes),
             groups: self.groups.map(codes),
+            levels: self.levels.map(codes),
             unseen: self.unseen.map(|squares| indices.iter().map(|&i| squares[i]).collect()),
         }
     }
@@ -167,7 +178,7 @@ impl<'a> Rows<'a> {
 }
 
 /// [`Rows`] that own their arrays.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OwnedRows {
     /// The regressors.
     pub x: Array2<f64>,
@@ -179,11 +190,30 @@ pub struct OwnedRows {
     pub segments: Option<Vec<u32>>,
     /// See [`Rows::in_groups`].
     pub groups: Option<Vec<u32>>,
+    /// See [`Rows::in_levels`].
+    pub levels: Option<Vec<u32>>,
     /// See [`Rows::with_unseen`].
     pub unseen: Option<Vec<f64>>,
 }
 
 impl OwnedRows {
+    /// Adds rows of the same form.
+    pub(crate) fn append(&mut self, later: Self) -> Result<()> {
+        fn extend<T>(own: &mut Option<Vec<T>>, later: Option<Vec<T>>) {
+            own.iter_mut().zip(later).for_each(|(own, later)| own.extend(later));
+        }
+        let mut appended =
+            self.x.append(Axis(0), later.x.view()).and(self.y.append(Axis(0), later.y.view()));
+        if let Some((own, later)) = self.weights.as_mut().zip(later.weights) {
+            appended = appended.and(own.append(Axis(0), later.view()));
+        }
+        extend(&mut self.segments, later.segments);
+        extend(&mut self.groups, later.groups);
+        extend(&mut self.levels, later.levels);
+        extend(&mut self.unseen, later.unseen);
+        appended.map_err(|_| Error::RowsChanged)
+    }
+
     /// Borrows the arrays; with no column in `y` the rows are unlabelled.
     /// Fails as [`Rows::new`] and [`Rows::weighted`] do.
     pub fn view(&self) -> Result<Rows<'_>> {
@@ -194,6 +224,7 @@ impl OwnedRows {
         rows.weighted(self.weights.as_ref().map(|weights| weights.view()))?
             .in_segments(self.segments.as_deref())?
             .in_groups(self.groups.as_deref())?
+            .in_levels(self.levels.as_deref())?
             .with_unseen(self.unseen.as_deref())
     }
 }
@@ -204,4 +235,27 @@ pub(crate) fn check_rows(input: Input, expected: usize, found: usize) -> Result<
 
 pub(crate) fn check_columns(input: Input, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::ColumnCount { input, expected, found }) }
+}
+
+/// Fails unless new rows have this input just if the fitted ones had.
+pub(crate) fn check_present(input: Input, had: bool, has: bool) -> Result<()> {
+    match (had, has) {
+        (true, false) => Err(Error::Lacking { input }),
+        (false, true) => Err(Error::Unexpected { input }),
+        _ => Ok(()),
+    }
+}
+
+/// Codes index tables, so they may not pass the number of rows by much.
+pub(crate) fn code_limit(rows: usize) -> usize {
+    rows.saturating_add(1 << 20).min(u32::MAX as usize)
+}
+
+pub(crate) fn check_codes(input: Input, codes: Option<&[u32]>, limit: usize) -> Result<()> {
+    match codes.and_then(|codes| codes.iter().max()) {
+        Some(&code) if code as usize >= limit => {
+            Err(Error::Code { input, limit, found: code as usize })
+        }
+        _ => Ok(()),
+    }
 }

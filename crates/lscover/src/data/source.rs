@@ -80,7 +80,10 @@ impl Batch<'_> {
 
 /// The rows of a source in spans of its batch size.
 pub(crate) fn spans(source: &dyn Source) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (count, size) = (source.len(), source.batch_rows().max(1));
+    spans_of(source.len(), source.batch_rows().max(1))
+}
+
+pub(crate) fn spans_of(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).step_by(size).map(move |start| start..count.min(start.saturating_add(size)))
 }
 

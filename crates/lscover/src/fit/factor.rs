@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::centering::Centering;
 use crate::data::rows::check_columns;
 use crate::error::Input;
-use crate::fit::gram::Gram;
+use crate::fit::gram::{Gram, Totals};
+use crate::fit::rank::Inverse;
 use crate::kernels::householder::{absorb, absorb_rows};
-use crate::kernels::tile::{Centering, RowTile, halves, tiles};
+use crate::kernels::tile::{RowTile, halves, tiles};
 use crate::kernels::vector::all_finite;
 use crate::{Error, Result, Rows};
 
@@ -37,37 +39,100 @@ pub struct QrFactor {
     pub(crate) gram_condition: Option<f64>,
     pub(crate) rows: usize,
     pub(crate) has_weight: bool,
+    /// Left by the check of a Gram matrix, and good until the triangle changes.
+    #[serde(skip)]
+    pub(crate) inverse: Option<Inverse>,
 }
 
 impl QrFactor {
     /// Factors a batch, which may be empty or have fewer rows than columns, in `O(rows × d²)` time
     /// on all threads. Fails on a value that is not finite.
     pub fn new(rows: &Rows<'_>, intercept: bool) -> Result<Self> {
-        if rows.x.ncols() > MAX_COLUMNS {
-            return Err(Error::TooManyColumns { limit: MAX_COLUMNS, found: rows.x.ncols() });
+        check_width(rows)?;
+        if rows.levels.is_some() {
+            let reason = "a category is absorbed from all the rows at once, and not batch by batch";
+            return Err(Error::Unproved { reason });
         }
-        if rows.y.ncols() == 0 {
-            return Err(Error::NoResponse);
+        Self::about(Centering::around(rows, intercept), rows, 0.0)
+    }
+
+    /// The factor of the rows and of a ridge penalty. With the penalty in it, a Gram matrix may be
+    /// well conditioned where that of the rows alone is not.
+    pub(crate) fn about(centering: Centering, rows: &Rows<'_>, ridge: f64) -> Result<Self> {
+        let factor = Self::from_gram(Gram::of(rows, &centering), centering, ridge);
+        factor.or_else(|(centering, totals)| Self::from_reflections(centering, rows, totals, ridge))
+    }
+
+    /// Gives back the centering and the totals if this way would lose accuracy.
+    pub(crate) fn from_gram(
+        gram: Gram,
+        centering: Centering,
+        ridge: f64,
+    ) -> Result<Self, (Centering, Totals)> {
+        let totals = gram.totals;
+        match gram.triangle(&centering, ridge) {
+            Some((triangle, inverse)) => {
+                Ok(Self::of_parts(centering, triangle, totals, Some(inverse)))
+            }
+            None => Err((centering, totals)),
         }
-        let centering = Centering::around(rows, intercept);
-        let gram = Gram::of(rows, &centering);
-        let response_squares = gram.response_squares;
-        let (triangle, gram_condition) = match gram.triangle(rows, &centering) {
-            Some((triangle, condition)) => (triangle, Some(condition)),
-            None => (by_reflections(rows, &centering), None),
-        };
-        if !(all_finite(&triangle) && response_squares.is_finite()) {
+    }
+
+    pub(crate) fn from_reflections(
+        centering: Centering,
+        rows: &Rows<'_>,
+        totals: Totals,
+        ridge: f64,
+    ) -> Result<Self> {
+        let triangle = by_reflections(rows, &centering);
+        if !(all_finite(&triangle) && totals.response_squares.is_finite()) {
             return Err(rows.explain_non_finite());
         }
-        let has_weight = (0..rows.len()).any(|row| rows.weight(row) > 0.0);
-        Ok(Self {
-            centering,
-            triangle,
-            response_squares,
-            gram_condition,
-            rows: rows.len(),
-            has_weight,
-        })
+        let mut factor = Self::of_parts(centering, triangle, totals, None);
+        factor.penalise(ridge);
+        Ok(factor)
+    }
+
+    fn of_parts(
+        centering: Centering,
+        triangle: Vec<f64>,
+        totals: Totals,
+        inverse: Option<Inverse>,
+    ) -> Self {
+        let Totals { response_squares, rows, has_weight } = totals;
+        let gram_condition = inverse.as_ref().map(|inverse| inverse.condition);
+        Self { centering, triangle, response_squares, gram_condition, rows, has_weight, inverse }
+    }
+
+    /// Adds `ridge × ‖β‖²`, the intercept excepted.
+    pub(crate) fn penalise(&mut self, ridge: f64) {
+        if ridge > 0.0 {
+            let (columns, first) =
+                (self.centering.columns(), usize::from(self.centering.intercept));
+            let mut penalty = vec![0.0; self.centering.features * columns];
+            for (j, row) in penalty.chunks_exact_mut(columns).enumerate() {
+                row[first + j] = ridge.sqrt();
+            }
+            self.absorb(&penalty);
+        }
+    }
+
+    /// Adds the penalty on the effects of an absorbed category, if there is one.
+    pub(crate) fn with_level_penalty(mut self) -> Self {
+        let Centering { intercept, origin, absorbed, .. } = &self.centering;
+        if let Some(absorbed) = absorbed.as_ref().filter(|absorbed| absorbed.ridge > 0.0) {
+            let penalty = absorbed.penalty_rows(origin, *intercept);
+            let rows = penalty.chunks_exact(self.centering.columns());
+            let responses = rows.flat_map(|row| &row[self.centering.design()..]);
+            self.response_squares += responses.map(|value| value * value).sum::<f64>();
+            self.absorb(&penalty);
+        }
+        self
+    }
+
+    fn absorb(&mut self, rows: &[f64]) {
+        self.inverse = None;
+        absorb_rows(&mut self.triangle, rows, self.centering.columns());
     }
 
     /// The factor of both batches. Fails if their columns differ.
@@ -83,7 +148,7 @@ impl QrFactor {
         if heavy.centering.intercept {
             light.move_origin(&heavy.centering.origin);
         }
-        absorb_rows(&mut heavy.triangle, &light.triangle, heavy.centering.columns());
+        heavy.absorb(&light.triangle);
         heavy.response_squares += light.response_squares;
         heavy.gram_condition =
             heavy.gram_condition.into_iter().chain(light.gram_condition).reduce(f64::max);
@@ -110,6 +175,17 @@ impl QrFactor {
     pub fn rows(&self) -> usize {
         self.rows
     }
+}
+
+pub(crate) fn check_width(rows: &Rows<'_>) -> Result<()> {
+    if rows.x.ncols() > MAX_COLUMNS {
+        return Err(Error::TooManyColumns { limit: MAX_COLUMNS, found: rows.x.ncols() });
+    }
+    if rows.y.ncols() == 0 { Err(Error::NoResponse) } else { Ok(()) }
+}
+
+pub(crate) fn check_ridge(ridge: f64) -> Result<()> {
+    if (0.0..f64::INFINITY).contains(&ridge) { Ok(()) } else { Err(Error::Ridge { found: ridge }) }
 }
 
 fn by_reflections(rows: &Rows<'_>, centering: &Centering) -> Vec<f64> {

@@ -1,7 +1,9 @@
 //! Least squares: batches of rows to a factor, and the factor to a fit.
 
+mod evaluation;
 pub(crate) mod factor;
 pub(crate) mod gram;
+pub(crate) mod model;
 pub(crate) mod rank;
 pub(crate) mod rounding;
 mod saved;

@@ -1,15 +1,21 @@
 //! Finds the columns that add nothing to the earlier ones, and inverts the rest of the triangle.
 
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, MatMut, MatRef, Par};
 use serde::{Deserialize, Serialize};
 
+use crate::data::centering::Centering;
 use crate::kernels::householder::absorb_row;
-use crate::kernels::tile::Centering;
 use crate::kernels::vector::{add_scaled, dot, norm, vectorised};
 
 /// Noise in the data, relative to a column's norm: enough for values saved with 15 digits.
 const DATA_NOISE: f64 = 16.0 * f64::EPSILON;
-/// Noise from factoring, relative to a column's norm about the origin.
-const FACTOR_NOISE: f64 = 256.0 * f64::EPSILON;
+/// A remainder below this share of a column's norm about the origin is taken for rounding, such as
+/// that of a derived column saved to ten decimals. To fit it would cost so many digits that rounding
+/// outward would widen the intervals. NIST's Filip, which has full rank, stays well above it.
+const LEAST_REMAINDER: f64 = 3e-11;
+/// Columns of the inverse whose products with the earlier ones are taken together.
+const PANEL: usize = 64;
 
 /// A design column that is a combination of earlier ones.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +26,7 @@ pub(crate) struct Alias {
     pub noise: f64,
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Inverse {
     /// `R⁻¹` in column-major order, with zeros in the rows and columns of aliases.
     pub matrix: Vec<f64>,
@@ -42,23 +49,32 @@ impl Inverse {
         let mut scratch = vec![0.0; 3 * design];
         let (noises, scratch) = scratch.split_at_mut(design);
         let (entries, inflations) = scratch.split_at_mut(design);
-        let root_weight = if centering.intercept { triangle[0].abs() } else { 0.0 };
+        let root_weight = match &centering.absorbed {
+            Some(absorbed) => absorbed.weights.iter().sum::<f64>().sqrt(),
+            None if centering.intercept => triangle[0].abs(),
+            None => 0.0,
+        };
         vectorised(
             #[inline(always)]
             || {
                 for j in 0..design {
-                    for (i, entry) in entries[..=j].iter_mut().enumerate() {
+                    let start = j - j % PANEL;
+                    if j == start {
+                        start_panel(&mut matrix, &mut norms, triangle, start);
+                    }
+                    for (i, entry) in entries.iter_mut().enumerate().take(j + 1).skip(start) {
                         *entry = triangle[i * columns + j];
                     }
-                    norms[j] = norm(&entries[..=j]);
-                    noises[j] = FACTOR_NOISE * norms[j]
-                        + DATA_NOISE * root_weight * centering.column_origin(j).abs();
+                    if start == 0 {
+                        norms[j] = norm(&entries[..=j]);
+                    }
+                    noises[j] = LEAST_REMAINDER * norms[j]
+                        + DATA_NOISE * root_weight * centering.largest_shift(j);
 
-                    // At unit norm, since a ratio of two columns' units could overflow.
-                    let unit = if norms[j] >= f64::MIN_POSITIVE { norms[j] } else { 1.0 };
+                    let unit = unit(norms[j]);
                     let (earlier, rest) = matrix.split_at_mut(j * design);
                     let column = &mut rest[..=j];
-                    for (i, earlier) in earlier.chunks_exact(design).enumerate() {
+                    for (i, earlier) in earlier.chunks_exact(design).enumerate().skip(start) {
                         add_scaled(column, entries[i] / unit, &earlier[..=i]);
                     }
                     // A difference of large columns inherits their noise.
@@ -88,6 +104,33 @@ impl Inverse {
         let condition = inflations.iter().copied().fold(1.0, f64::max).sqrt();
         Self { matrix, aliases, norms, condition }
     }
+}
+
+/// Columns are taken at unit norm, since a ratio of two columns' units could overflow.
+#[inline(always)]
+fn unit(norm: f64) -> f64 {
+    if norm >= f64::MIN_POSITIVE { norm } else { 1.0 }
+}
+
+/// Finds the norms of the panel's columns, and their combinations of the columns before it.
+/// Folding an alias's row changes neither.
+fn start_panel(inverse: &mut [f64], norms: &mut [f64], triangle: &[f64], start: usize) {
+    if start == 0 {
+        return;
+    }
+    let (design, width) = (norms.len(), PANEL.min(norms.len() - start));
+    let triangle = MatRef::from_row_major_slice(triangle, design, triangle.len() / design);
+    let mut panel = triangle.get(..start + width, start..start + width).to_owned();
+    for j in 0..width {
+        let column = panel.col_as_slice_mut(j);
+        norms[start + j] = norm(&column[..=start + j]);
+        column.iter_mut().for_each(|value| *value /= unit(norms[start + j]));
+    }
+    let inverse = MatMut::from_column_major_slice_mut(inverse, design, design);
+    let (earlier, later) = inverse.subrows_mut(0, start).split_at_col_mut(start);
+    let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
+    let (target, panel) = (later.subcols_mut(0, width), panel.subrows(0, start));
+    matmul(target, full, Accum::Replace, earlier, upper, panel, full, 1.0, Par::Seq);
 }
 
 impl Alias {

@@ -5,9 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::fit::QrFactor;
+use crate::fit::factor::QrFactor;
 use crate::fit::rank::Inverse;
-use crate::kernels::vector::norm;
+use crate::kernels::vector::{SAFE_SQUARES, norm};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Rounding {
@@ -32,23 +32,31 @@ impl Rounding {
 
         // Sums of absolute terms measure how much cancels in a prediction.
         let (mut shifted_terms, mut original_terms) = (0.0, 0.0);
-        let mut explained = 0.0;
+        let (mut explained, mut explained_squares) = (0.0, 0.0);
         for response in 0..centering.responses() {
-            let (mut shifted, mut original) =
-                (0.0, centering.column_origin(design + response).abs());
+            let (mut shifted, mut original) = (0.0, centering.largest_shift(design + response));
             for (j, coefficient) in solution[response * design..][..design].iter().enumerate() {
                 shifted += inverse.norms[j] * coefficient.abs();
-                original += (centering.column_origin(j) * coefficient).abs();
-                explained += factor.triangle[j * centering.columns() + design + response].abs();
+                original += centering.largest_shift(j) * coefficient.abs();
+                let part = factor.triangle[j * centering.columns() + design + response];
+                (explained, explained_squares) =
+                    (explained + part.abs(), explained_squares + part * part);
             }
             shifted_terms = norm(&[shifted_terms, shifted]);
             original_terms = norm(&[original_terms, original]);
         }
         // The second estimate serves where the squares underflow.
         let response_norm = factor.response_squares.sqrt().max(explained / (1.0 + rows));
+        let relative = unit * (inverse.condition + gram_condition.powi(2));
+        // The condition number multiplies only what the fit leaves unexplained (Wedin, 1973).
+        let unexplained = match SAFE_SQUARES.contains(&factor.response_squares) {
+            true => (1.0 - explained_squares / factor.response_squares).max(0.0) + unit,
+            false => 1.0,
+        };
+        let terms = gram_condition * (response_norm + shifted_terms);
         Self {
-            relative: unit * (inverse.condition + gram_condition.powi(2)),
-            fitted: unit * (inverse.condition * response_norm + gram_condition * shifted_terms),
+            relative,
+            fitted: unit * ((inverse.condition - 1.0) * unexplained.sqrt() * response_norm + terms),
             least_share: rows.sqrt().recip(),
             evaluation: f64::EPSILON * (2.0 + root_design) * original_terms,
         }

@@ -1,13 +1,16 @@
 //! A fit as plain numbers, for a file.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use crate::data::Absorbed;
+use crate::data::centering::Centering;
 use crate::error::ensure;
 use crate::fit::factor::MAX_COLUMNS;
 use crate::fit::rank::Alias;
 use crate::fit::rounding::Rounding;
 use crate::fit::solution::Fit;
-use crate::kernels::tile::Centering;
 use crate::kernels::vector::all_finite;
 use crate::{Error, Result};
 
@@ -31,6 +34,8 @@ pub struct SavedFit {
     pub inverse_factor: Vec<Vec<f64>>,
     /// The design columns that are combinations of earlier ones.
     pub aliases: Vec<SavedAlias>,
+    /// The category that is absorbed, if one is.
+    pub absorbed: Option<Absorbed>,
     /// The relative rounding error of a leverage or a cost.
     pub relative_error: f64,
     /// The norm of the rounding error of all the fitted values.
@@ -69,6 +74,7 @@ impl From<&Fit> for SavedFit {
                 .map(|j| fit.whitener[j * design..][..=j].to_vec())
                 .collect(),
             aliases: fit.aliases.iter().map(alias).collect(),
+            absorbed: centering.absorbed.as_deref().cloned(),
             relative_error: fit.rounding.relative,
             fitted_error: fit.rounding.fitted,
             evaluation_error: fit.rounding.evaluation,
@@ -84,7 +90,12 @@ impl TryFrom<SavedFit> for Fit {
             intercept: saved.has_intercept,
             features: saved.regressor_origin.len(),
             origin: [saved.regressor_origin, saved.response_origin].concat(),
+            absorbed: saved.absorbed.map(Arc::new),
         };
+        centering
+            .absorbed
+            .iter()
+            .try_for_each(|absorbed| absorbed.check(centering.origin.len()))?;
         let (design, responses) = (centering.design(), centering.responses());
         ensure(saved.rows > 0 && responses > 0, "a fit of some rows and responses")?;
         ensure(centering.features <= MAX_COLUMNS, "no more columns than can be fitted")?;

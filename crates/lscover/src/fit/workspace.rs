@@ -4,9 +4,10 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatRef, Par};
 
-use crate::fit::Fit;
+use crate::fit::solution::Fit;
 use crate::kernels::product::whitened_norms;
-use crate::kernels::tile::{NARROW, RowTile};
+use crate::kernels::sizes::NARROW;
+use crate::kernels::tile::RowTile;
 use crate::kernels::vector::{add_scaled, add_squares, vectorised};
 
 /// A loaded tile, and room for what a fit makes of it.
@@ -80,6 +81,7 @@ impl Workspace {
     /// Writes the leverage of each of the tile's rows.
     pub fn leverages(&self, fit: &Fit, leverages: &mut [f64]) {
         whitened_norms(leverages, &self.tile, &fit.whitener, fit.centering.design());
+        add_scaled(leverages, 1.0, self.tile.level_leverages());
     }
 
     /// The whitened rows, one after another. Needs [`Self::whiten`].

@@ -1,6 +1,6 @@
 //! The fitted rows as intervals need them: all their scores, and the directions of a few.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -9,9 +9,11 @@ use crate::data::rows::check_rows;
 use crate::data::source::{Source, Step};
 use crate::error::Input;
 use crate::fit::Fit;
+use crate::interval::directions::Directions;
 use crate::interval::limit::Studentised;
 use crate::interval::lone::LoneRows;
-use crate::interval::side::Score;
+use crate::kernels::sizes::TILE_ROWS;
+use crate::score::residual::Score;
 use crate::score::scored::Scored;
 use crate::{Error, Result, Rows};
 
@@ -21,25 +23,37 @@ pub(crate) struct FittedRows<'a> {
     pub fit: &'a Fit,
     pub scored: &'a Scored,
     pub source: &'a dyn Source,
-    /// How many rows each segment ranks.
+    /// For each segment, about how many rows it ranks.
     pub ranked: &'a [usize],
 }
 
 /// The ranked rows of one segment.
 pub(crate) struct Segment {
     pub rows: Vec<Studentised>,
-    /// Each row of leverage 1, and a bound on the size of its residual.
-    pub lone: Vec<(usize, f64)>,
+    pub lone: LoneRows,
 }
 
 /// Some of the fitted rows times `R⁻¹`. Discrete data tie in their thousands, so identical rows
 /// share an entry.
 pub(crate) struct Whitened {
-    design: usize,
     /// In increasing order.
     rows: Vec<usize>,
     entries: Vec<usize>,
-    values: Vec<f64>,
+    pub directions: Directions,
+}
+
+/// Each ranked row's index and segment, and its studentised score unless it has leverage 1.
+pub(crate) fn studentise(
+    fit: &Fit,
+    scored: &Scored,
+    response: usize,
+    score: Score,
+) -> impl Iterator<Item = (usize, usize, Option<Studentised>)> {
+    scored.ranked().map(move |(row, segment)| {
+        let misfit =
+            score.of(scored.misfits[row * scored.width + response]) + scored.slack(fit, row);
+        (row, segment, Studentised::new(row, misfit, scored.leverages[row], &fit.rounding))
+    })
 }
 
 impl FittedRows<'_> {
@@ -47,43 +61,49 @@ impl FittedRows<'_> {
         self.scored.misfits[row * self.scored.width + response]
     }
 
-    fn slack(&self, row: usize) -> f64 {
-        self.fit.rounding.slack(self.scored.leverages[row], self.scored.root_weight(row))
-    }
-
-    pub fn segments(&self, response: usize, score: Score) -> Vec<Segment> {
-        let empty = |&count: &usize| Segment { rows: Vec::with_capacity(count), lone: Vec::new() };
-        let mut segments: Vec<Segment> = self.ranked.iter().map(empty).collect();
-        for (row, segment) in self.scored.ranked() {
-            let (residual, slack) = (self.residual(row, response), self.slack(row));
-            let (misfit, leverage) = (score.of(residual) + slack, self.scored.leverages[row]);
-            match Studentised::new(row, misfit, leverage, &self.fit.rounding) {
+    pub fn segments(&self, response: usize, score: Score) -> Result<Vec<Segment>> {
+        let empty = |&count: &usize| Segment {
+            rows: Vec::with_capacity(count),
+            lone: LoneRows::none(self.fit),
+        };
+        let (mut segments, mut lone) =
+            (self.ranked.iter().map(empty).collect::<Vec<_>>(), Vec::new());
+        for (row, segment, studentised) in studentise(self.fit, self.scored, response, score) {
+            match studentised {
                 Some(studentised) => segments[segment].rows.push(studentised),
-                None => segments[segment].lone.push((row, residual.abs() + slack)),
+                None => lone.push(row),
             }
         }
-        segments
+        self.for_each_direction(&lone, true, |position, directions, entry| {
+            let row = lone[position];
+            let residual = self.residual(row, response).abs() + self.scored.slack(self.fit, row);
+            if let Some(segment) = self.scored.segment(row) {
+                segments[segment as usize].lone.push(residual, directions, entry);
+            }
+        })?;
+        segments.iter_mut().for_each(|segment| segment.lone.only_rows.sort_by_key(|row| row.level));
+        Ok(segments)
     }
 
-    /// Fetches these rows in increasing order, and calls `visit` with each one's position among
-    /// them and its whitened values. Fails if one is not what was fitted.
-    pub fn for_each_whitened(
+    /// Fetches these rows, which increase, and calls `visit` with each one's position among them and
+    /// with where to find its design row, times `R⁻¹` if `whitened`. Fails if one is not what was fitted.
+    pub fn for_each_direction(
         &self,
         rows: &[usize],
-        mut visit: impl FnMut(usize, &[f64]),
+        whitened: bool,
+        mut visit: impl FnMut(usize, &Directions, usize),
     ) -> Result<()> {
         /// Numbers in one fetch.
-        const ROOM: usize = 1 << 21;
-        let (design, columns) = (self.fit.centering.design(), self.fit.centering.columns());
+        const ROOM: usize = 1 << 20;
+        let at_once = (ROOM / self.fit.centering.columns()).max(4 * TILE_ROWS);
         let mut done = 0;
-        for indices in rows.chunks((ROOM / columns).max(1)) {
+        for indices in rows.chunks(at_once) {
             let fetched = self.source.fetch(indices)?;
             let fetched = fetched.view()?;
             check_rows(Input::X, indices.len(), fetched.len())?;
             self.check_unchanged(&fetched, |row| indices[row])?;
-            let whitened = self.fit.whiten(&fetched)?.into_raw_vec_and_offset().0;
-            (0..indices.len())
-                .for_each(|row| visit(done + row, &whitened[row * design..][..design]));
+            let directions = Directions::of_rows(self.fit, &fetched, whitened)?;
+            (0..indices.len()).for_each(|row| visit(done + row, &directions, row));
             done += indices.len();
             self.source.progress(Step::Fetching, done, rows.len())?;
         }
@@ -93,22 +113,19 @@ impl FittedRows<'_> {
     pub fn whiten(&self, mut rows: Vec<usize>) -> Result<Whitened> {
         sort_by_key(&mut rows, |&row| row);
         rows.dedup();
-        let design = self.fit.centering.design();
-        let (mut entries, mut values) = (Vec::with_capacity(rows.len()), Vec::new());
+        let (mut entries, mut directions) = (Vec::new(), Directions::with_room(self.fit, 0));
         let (mut known, mut count) = (FxHashMap::default(), 0);
-        self.for_each_whitened(&rows, |_, whitened| {
-            let mut hasher = FxBuildHasher.build_hasher();
-            whitened.iter().for_each(|value| hasher.write_u64(value.to_bits()));
-            let earlier = *known.entry(hasher.finish()).or_insert(count);
-            if earlier < count && values[earlier * design..][..design] == *whitened {
+        self.for_each_direction(&rows, true, |_, fetched, row| {
+            let earlier = *known.entry(FxBuildHasher.hash_one(fetched.bits(row))).or_insert(count);
+            if earlier < count && directions.bits(earlier) == fetched.bits(row) {
                 entries.push(earlier);
             } else {
                 entries.push(count);
-                values.extend_from_slice(whitened);
+                directions.push(fetched, row, 1.0);
                 count += 1;
             }
         })?;
-        Ok(Whitened { design, rows, entries, values })
+        Ok(Whitened { rows, entries, directions })
     }
 
     /// Fails unless each of `rows` has the cost that was scored at its `index`.
@@ -117,7 +134,10 @@ impl FittedRows<'_> {
             let scored = self.scored.cost(index(row));
             cost == scored
                 || cost.max(scored)
-                    <= self.fit.rounding.pad(cost.min(scored), self.slack(index(row)))
+                    <= self
+                        .fit
+                        .rounding
+                        .pad(cost.min(scored), self.scored.slack(self.fit, index(row)))
         };
         let costs = self.fit.costs(rows).map_err(|_| Error::RowsChanged)?;
         if costs.into_iter().enumerate().all(is_same) { Ok(()) } else { Err(Error::RowsChanged) }
@@ -128,21 +148,6 @@ impl Whitened {
     /// The same for identical rows. `row` must be among those that were whitened.
     pub fn entry(&self, row: usize) -> usize {
         self.entries[self.rows.partition_point(|&known| known < row)]
-    }
-
-    pub fn values(&self, entry: usize) -> &[f64] {
-        &self.values[entry * self.design..][..self.design]
-    }
-
-    pub fn lone_rows(&self, lone: &[(usize, f64)]) -> LoneRows {
-        LoneRows {
-            residuals: lone.iter().map(|&(_, residual)| residual).collect(),
-            whitened: lone
-                .iter()
-                .flat_map(|&(row, _)| self.values(self.entry(row)))
-                .copied()
-                .collect(),
-        }
     }
 
     /// One of each kind of row among `rows`, with the number of rows that have the same limits.

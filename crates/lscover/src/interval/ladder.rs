@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
 use crate::interval::answer::WhyInfinite;
+use crate::interval::directions::Directions;
 use crate::interval::limit::limits;
 use crate::interval::lone::LoneRows;
 use crate::interval::new_rows::NewRows;
-use crate::interval::side::Score;
 use crate::kernels::select::order_statistic;
 use crate::kernels::vector::{all_finite, vectorised};
+use crate::score::residual::Score;
 use crate::{Level, Result};
 
 /// The fitted rows that can hold the `k`-th smallest limit, for one segment, response and score.
@@ -49,9 +50,9 @@ pub struct Ladder {
     pub rungs: Vec<Rung>,
     /// `t` of each kept row, rounded up.
     pub studentised_residuals: Vec<f64>,
-    /// Each kept row times `R⁻¹ / √(1 − λ)`, one after another. Where residuals are ranked by size,
+    /// Each kept row times `R⁻¹ / √(1 − λ)`. Where residuals are ranked by size,
     /// it has the sign of its residual too.
-    pub directions: Vec<f64>,
+    pub directions: Directions,
     /// How many identical rows each kept one stands for; empty if all are distinct.
     pub repeats: Vec<usize>,
     /// The rows of leverage 1.
@@ -104,21 +105,26 @@ impl Ladder {
                 continue;
             }
             let rows: Vec<usize> = same.iter().map(|&(_, position)| chosen[position]).collect();
-            new.for_each_product(&rows, &self.directions, rung.kept, |member, couplings| {
-                let position = same[member].1;
-                self.write_limits(couplings, &mut below, &mut above);
-                let order = match lone[position].len() {
-                    0 => usual_order,
-                    coupled => self.level.order(self.ranked + coupled),
-                };
-                let order = order.saturating_sub(rung.below);
-                let above = self.select(&mut above, &lone[position], order);
-                let below = match score {
-                    Score::Size => self.select(&mut below, &lone[position], order),
-                    _ => above,
-                };
-                answer(position, [below, above]);
-            });
+            new.directions.for_each_product(
+                &rows,
+                &self.directions,
+                rung.kept,
+                |member, couplings| {
+                    let position = same[member].1;
+                    self.write_limits(couplings, &mut below, &mut above);
+                    let order = match lone[position].len() {
+                        0 => usual_order,
+                        coupled => self.level.order(self.ranked + coupled),
+                    };
+                    let order = order.saturating_sub(rung.below);
+                    let above = self.select(&mut above, &lone[position], order);
+                    let below = match score {
+                        Score::Size => self.select(&mut below, &lone[position], order),
+                        _ => above,
+                    };
+                    answer(position, [below, above]);
+                },
+            );
         }
     }
 
@@ -163,17 +169,16 @@ impl Ladder {
 
     /// Checks a ladder that was read from a file.
     pub(crate) fn check(&self, design: usize) -> Result<()> {
-        let (kept, lone) = (self.studentised_residuals.len(), self.lone.len());
-        ensure(
-            self.directions.len() == kept * design && self.lone.whitened.len() == lone * design,
-            "a direction for each kept row",
-        )?;
+        let kept = self.studentised_residuals.len();
+        self.directions.check(design, kept)?;
+        self.lone.directions.check(design, self.lone.residuals.len())?;
         ensure([0, kept].contains(&self.repeats.len()), "a count for each kept row")?;
         ensure(self.ranked <= usize::MAX / 2, "a number of rows that can be fitted")?;
-        let numbers = [&self.studentised_residuals, &self.directions, &self.lone.whitened];
-        ensure(numbers.into_iter().all(all_finite), "finite numbers in the kept rows")?;
+        ensure(all_finite(&self.studentised_residuals), "finite residuals")?;
         ensure(
-            self.rungs.first().is_some_and(|rung| rung.pull >= 1.0 && rung.coupled >= lone)
+            self.rungs
+                .first()
+                .is_some_and(|rung| rung.pull >= 1.0 && rung.coupled >= self.lone.most_coupled())
                 && self.rungs.iter().all(|rung| rung.kept <= kept),
             "rungs that serve every new row",
         )

@@ -1,7 +1,7 @@
 //! One fitted row's limit on the new score, and the bracket that holds it for any new row.
 
 use crate::fit::rounding::Rounding;
-use crate::interval::side::Score;
+use crate::score::residual::Score;
 
 /// A fitted row of leverage below 1.
 #[derive(Clone, Copy, Debug)]

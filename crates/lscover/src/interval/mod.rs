@@ -13,6 +13,7 @@
 //! why only a few of them need be computed.
 
 pub(crate) mod answer;
+pub(crate) mod directions;
 pub(crate) mod fitted_rows;
 pub(crate) mod ladder;
 pub(crate) mod limit;
@@ -20,11 +21,13 @@ pub(crate) mod lone;
 pub(crate) mod new_rows;
 mod old;
 pub(crate) mod p_value;
+mod pages;
 pub(crate) mod pruning;
 pub(crate) mod side;
 
 pub use answer::{Interval, WhyInfinite};
+pub use directions::Directions;
 pub use ladder::{Ladder, Rung};
-pub use lone::LoneRows;
+pub use lone::{LoneRows, OnlyRow};
 pub use old::{IntervalTest, Intervals, RowSource, Studentised, WholeLine};
 pub use side::Side;

@@ -2,12 +2,15 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, MatMut, MatRef, Par};
+use rayon::prelude::*;
 
 use crate::fit::Fit;
 use crate::fit::workspace::Workspace;
 use crate::interval::answer::WhyInfinite;
+use crate::interval::directions::Directions;
+use crate::kernels::sizes::TILE_ROWS;
 use crate::kernels::vector::{all_finite, dot, vectorised};
 use crate::{Result, Rows};
 
@@ -55,12 +58,9 @@ impl NewRow {
 }
 
 /// Some new rows, with their directions: the whitened rows over `√(1 + h)`.
-#[derive(Default)]
 pub(crate) struct NewRows {
     pub rows: Vec<NewRow>,
-    pub design: usize,
-    /// Row after row.
-    pub directions: Vec<f64>,
+    pub directions: Directions,
 }
 
 impl NewRows {
@@ -69,17 +69,23 @@ impl NewRows {
         let (design, rounding) = (fit.centering.design(), fit.rounding);
         work.whiten(fit);
         let mut directions = work.whitened_rows();
+        let mut along_levels: Vec<f64> =
+            work.tile.level_leverages().iter().map(|l| l.sqrt()).collect();
         let mut new_row = |row: usize| {
             let direction = &mut directions[row * design..][..design];
-            let (seen, root_weight) = (dot(direction, direction), work.tile.root_weight(row));
+            let seen =
+                dot(direction, direction) + work.tile.level_leverages().get(row).unwrap_or(&0.0);
+            let root_weight = work.tile.root_weight(row);
             // A column that the fit lacks has only its penalty in S, and is coupled to no row.
             let unseen = rows.unseen.map(|squares| squares[row]).filter(|&square| square > 0.0);
             let leverage = seen + unseen.map_or(0.0, |square| rows.weight(row) * square / ridge);
             let spread = (1.0 + leverage).sqrt();
-            direction.iter_mut().for_each(|value| *value /= spread);
+            let scale = spread.recip();
+            direction.iter_mut().chain(along_levels.get_mut(row)).for_each(|value| *value *= scale);
             // Were a row this far out fitted, it would pass for one of leverage 1 and go unranked.
             let is_near = seen.sqrt() * rounding.relative < 1.0 && leverage.is_finite();
-            let is_spanned = is_near && work.is_spanned(fit, row, seen);
+            let is_spanned =
+                is_near && work.is_spanned(fit, row, seen) && fit.knows_level(rows, row);
             NewRow {
                 leverage: if is_spanned { leverage } else { f64::INFINITY },
                 pull: rounding.up(seen.sqrt() / spread).min(1.0),
@@ -95,64 +101,54 @@ impl NewRows {
             #[inline(always)]
             || (0..rows.len()).for_each(|row| new_rows.push(new_row(row))),
         );
-        Self { rows: new_rows, design, directions }
+        let levels = rows.levels.unwrap_or_default().to_vec();
+        Self {
+            rows: new_rows,
+            directions: Directions { columns: design, values: directions, levels, along_levels },
+        }
     }
 
     /// Any number of rows, and their weighted residuals, row after row.
     pub fn with_residuals(fit: &Fit, ridge: f64, rows: &Rows<'_>) -> Result<(Self, Vec<f64>)> {
         let mut residuals = vec![0.0; rows.len() * fit.centering.responses()];
-        let design = fit.centering.design();
-        let mut directions = vec![0.0; rows.len() * design];
         let tiles = Mutex::new(Vec::new());
-        fit.for_each_tile(
-            rows,
-            [&mut residuals, &mut directions],
-            |work, rows, [residuals, directions]| {
-                work.subtract_fit(fit);
-                work.residuals(fit, residuals);
-                let tile = Self::of_tile(fit, ridge, work, rows);
-                directions.copy_from_slice(&tile.directions);
-                tiles.lock().unwrap_or_else(PoisonError::into_inner).push((work.first, tile.rows));
-            },
-        );
-        if !(all_finite(&residuals) && all_finite(&directions)) {
+        fit.for_each_tile(rows, [&mut residuals], |work, rows, [residuals]| {
+            work.subtract_fit(fit);
+            work.residuals(fit, residuals);
+            let tile = Self::of_tile(fit, ridge, work, rows);
+            tiles.lock().unwrap_or_else(PoisonError::into_inner).push((work.first, tile));
+        });
+        if !all_finite(&residuals) {
             return Err(rows.explain_non_finite());
         }
         let mut tiles = tiles.into_inner().unwrap_or_else(PoisonError::into_inner);
         tiles.sort_unstable_by_key(|&(first, _)| first);
-        let rows = tiles.into_iter().flat_map(|(_, rows)| rows).collect();
-        Ok((Self { rows, design, directions }, residuals))
-    }
-
-    pub fn direction(&self, row: usize) -> &[f64] {
-        &self.directions[row * self.design..][..self.design]
-    }
-
-    /// Calls `visit` with the position in `chosen` of each of those rows, and with the products
-    /// of its direction and each of the first `count` rows of `fitted`.
-    pub fn for_each_product(
-        &self,
-        chosen: &[usize],
-        fitted: &[f64],
-        count: usize,
-        mut visit: impl FnMut(usize, &mut [f64]),
-    ) {
-        /// Products held at once.
-        const ROOM: usize = 1 << 20;
-        let design = self.design;
-        let fitted = MatRef::from_row_major_slice(&fitted[..count * design], count, design);
-        let at_once = (ROOM / count.max(1)).max(1);
-        let (mut gathered, mut products) = (Vec::new(), Vec::new());
-        for (part, chosen) in chosen.chunks(at_once).enumerate() {
-            gathered.clear();
-            chosen.iter().for_each(|&row| gathered.extend_from_slice(self.direction(row)));
-            products.resize(count * chosen.len(), 0.0);
-            let target = MatMut::from_column_major_slice_mut(&mut products, count, chosen.len());
-            let new = MatRef::from_column_major_slice(&gathered, design, chosen.len());
-            matmul(target, Accum::Replace, fitted, new, 1.0, Par::Seq);
-            for position in 0..chosen.len() {
-                visit(part * at_once + position, &mut products[position * count..][..count]);
-            }
+        let mut all = Self { rows: Vec::new(), directions: Directions::with_room(fit, rows.len()) };
+        for (_, tile) in tiles {
+            all.rows.extend(tile.rows);
+            all.directions.append(&tile.directions);
         }
+        Ok((all, residuals))
+    }
+
+    /// The same rows with their directions times `R⁻ᵀ`, to meet fitted rows that are not whitened.
+    pub fn for_plain_rows(&self, fit: &Fit) -> Directions {
+        let design = fit.centering.design();
+        let whitener = MatRef::from_column_major_slice(&fit.whitener, design, design);
+        let (upper, full) = (BlockStructure::TriangularUpper, BlockStructure::Rectangular);
+        let multiply = |(target, source): (&mut [f64], &[f64])| {
+            let count = source.len() / design;
+            let target = MatMut::from_column_major_slice_mut(target, design, count);
+            let source = MatRef::from_column_major_slice(source, design, count);
+            matmul(target, full, Accum::Replace, whitener, upper, source, full, 1.0, Par::Seq);
+        };
+        let (mut plain, share) = (self.directions.clone(), TILE_ROWS * design.max(1));
+        let source = &self.directions.values;
+        if source.len() <= share {
+            plain.values.chunks_mut(share).zip(source.chunks(share)).for_each(multiply);
+        } else {
+            plain.values.par_chunks_mut(share).zip(source.par_chunks(share)).for_each(multiply);
+        }
+        plain
     }
 }

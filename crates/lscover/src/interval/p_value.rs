@@ -5,29 +5,25 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::interval::directions::Directions;
 use crate::interval::fitted_rows::{FittedRows, Whitened, sort_by_key};
 use crate::interval::limit::{Studentised, limits};
 use crate::interval::lone::LoneRows;
 use crate::interval::new_rows::NewRows;
-use crate::interval::side::Score;
-use crate::kernels::vector::{dot, vectorised};
+use crate::interval::pages::{Loaded, Pages};
+use crate::kernels::vector::vectorised;
+use crate::score::residual::Score;
 
-/// Once the pages hold this many numbers, they are dropped.
-const MAX_HELD: usize = 1 << 27;
 /// New rows of like score that meet a page together.
 const BLOCK: usize = 256;
 /// From this width on, a page meets its new rows in one matrix product.
-const WIDE: usize = 48;
+const BY_PRODUCTS: usize = 48;
 /// Rows are compared for repeats once this many have one score.
 const TIES: usize = 8;
-
-/// The directions of consecutive rows, once they have been fetched.
-type Pages = [OnceLock<Box<[f64]>>];
 
 /// The ranked rows of every segment in order of one response's score.
 pub(crate) struct ScoreIndex {
@@ -38,9 +34,7 @@ pub(crate) struct ScoreIndex {
     rows: Vec<Studentised>,
     /// How many rows come before each of those, and last how many there are.
     before: Vec<usize>,
-    page_rows: usize,
-    /// The pages, and how many numbers have been put in them.
-    pages: Mutex<(Arc<Pages>, usize)>,
+    pages: Pages,
 }
 
 struct SegmentIndex {
@@ -73,7 +67,7 @@ fn key(value: f64) -> i64 {
 impl ScoreIndex {
     pub fn new(fitted: FittedRows<'_>, response: usize, score: Score) -> Result<Self> {
         let (mut banded, mut needed) = (Vec::new(), Vec::new());
-        for segment in fitted.segments(response, score) {
+        for segment in fitted.segments(response, score)? {
             let mut bands: BTreeMap<i32, Vec<Studentised>> = BTreeMap::new();
             for row in segment.rows {
                 bands.entry(row.root_odds.log2().max(-30.0) as i32).or_default().push(row);
@@ -83,7 +77,6 @@ impl ScoreIndex {
                 let tied = rows.chunk_by(|a, b| a.score == b.score).filter(|run| run.len() >= TIES);
                 needed.extend(tied.flatten().map(|row| row.row));
             }
-            needed.extend(segment.lone.iter().map(|&(row, _)| row));
             banded.push((bands, segment.lone));
         }
         let whitened = fitted.whiten(needed)?;
@@ -93,14 +86,13 @@ impl ScoreIndex {
             segments: Vec::new(),
             rows: Vec::new(),
             before: vec![0],
-            page_rows: (fitted.fit.centering.design() / 2).clamp(16, 192),
-            pages: Mutex::new((Arc::new([]), usize::MAX)),
+            pages: Pages::new(fitted.fit),
         };
         for (bands, lone) in banded {
             let ranked = bands.values().map(Vec::len).sum();
             let bands =
                 bands.into_values().map(|rows| index.push(fitted, &whitened, &rows)).collect();
-            index.segments.push(SegmentIndex { ranked, bands, lone: whitened.lone_rows(&lone) });
+            index.segments.push(SegmentIndex { ranked, bands, lone });
         }
         Ok(index)
     }
@@ -153,9 +145,11 @@ impl ScoreIndex {
         let blocks: Vec<&[Question]> = by_segment.flat_map(|same| same.chunks(BLOCK)).collect();
 
         let undecided = map_blocks(&blocks, |_, block| self.undecided(new, block));
-        let pages = self.load(fitted, undecided.iter().flatten())?;
+        let gain = |row| self.gain(fitted, row);
+        let pages = self.pages.load(fitted, &self.rows, gain, undecided.iter().flatten())?;
+        let plain = new.for_plain_rows(fitted.fit);
         let answers =
-            map_blocks(&blocks, |i, block| self.answer(new, block, &undecided[i], &pages));
+            map_blocks(&blocks, |i, block| self.answer(new, &plain, block, &undecided[i], &pages));
         let mut p_values = vec![1.0; new.rows.len()];
         for (question, p_value) in questions.iter().zip(answers.into_iter().flatten()) {
             p_values[question.row] = p_value;
@@ -178,70 +172,13 @@ impl ScoreIndex {
         bands.flat_map(|band| block.iter().map(move |question| in_band(band, question))).collect()
     }
 
-    fn pages_of(&self, rows: &Range<usize>) -> Range<usize> {
-        if rows.is_empty() {
-            0..0
-        } else {
-            rows.start / self.page_rows..rows.end.div_ceil(self.page_rows)
-        }
-    }
-
-    fn rows_of(&self, page: usize) -> Range<usize> {
-        page * self.page_rows..self.rows.len().min((page + 1) * self.page_rows)
-    }
-
-    /// Fills the pages that hold these rows, in one reading of the source.
-    fn load<'a>(
-        &self,
-        fitted: FittedRows<'_>,
-        rows: impl Iterator<Item = &'a Range<usize>>,
-    ) -> Result<Arc<Pages>> {
-        let lock = || self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-        let pages = {
-            let mut held = lock();
-            if held.1 > MAX_HELD {
-                let count = self.rows.len().div_ceil(self.page_rows);
-                *held = ((0..count).map(|_| OnceLock::new()).collect(), 0);
-            }
-            Arc::clone(&held.0)
-        };
-        let mut missing: Vec<usize> = rows
-            .flat_map(|rows| self.pages_of(rows))
-            .filter(|&page| pages[page].get().is_none())
-            .collect();
-        sort_by_key(&mut missing, |&page| page);
-        missing.dedup();
-
-        let design = fitted.fit.centering.design();
-        let places = missing.iter().enumerate().flat_map(|(slot, &page)| {
-            self.rows_of(page).map(move |entry| (self.rows[entry].row, slot, entry))
-        });
-        let mut places: Vec<_> = places.collect();
-        sort_by_key(&mut places, |&(row, ..)| row);
-        let mut filled: Vec<Box<[f64]>> = missing
-            .iter()
-            .map(|&page| vec![0.0; self.rows_of(page).len() * design].into())
-            .collect();
-        let rows: Vec<usize> = places.iter().map(|&(row, ..)| row).collect();
-        fitted.for_each_whitened(&rows, |position, whitened| {
-            let (_, slot, entry) = places[position];
-            let gain = self.gain(fitted, self.rows[entry]);
-            let direction = &mut filled[slot][entry % self.page_rows * design..];
-            direction.iter_mut().zip(whitened).for_each(|(target, value)| *target = gain * value);
-        })?;
-        for (page, directions) in missing.into_iter().zip(filled) {
-            pages[page].get_or_init(|| directions);
-        }
-        lock().1 += rows.len() * design;
-        Ok(pages)
-    }
-
     fn answer(
         &self,
         new: &NewRows,
+        plain: &Directions,
         block: &[Question],
         undecided: &[Range<usize>],
-        pages: &Pages,
+        pages: &Loaded,
     ) -> Vec<f64> {
         let segment = &self.segments[new.rows[block[0].row].segment];
         let mut at_least = vec![0; block.len()];
@@ -250,15 +187,16 @@ impl ScoreIndex {
         for (b, band) in segment.bands.iter().enumerate() {
             for (q, rows) in undecided[b * block.len()..][..block.len()].iter().enumerate() {
                 at_least[q] += self.before[band.rows.end] - self.before[rows.end];
-                meetings.extend(self.pages_of(rows).map(|page| (page, q, rows)));
+                meetings.extend(self.pages.holding(rows).map(|page| (page, q, rows)));
             }
         }
-        if new.design >= WIDE {
+        if plain.columns >= BY_PRODUCTS {
             meetings.sort_unstable_by_key(|&(page, q, _)| (page, q));
         }
-        let mut couplings = vec![0.0; self.page_rows];
+        let mut couplings = vec![0.0; self.pages.rows_each];
         for same in meetings.chunk_by(|a, b| a.0 == b.0) {
-            let (page, directions) = (self.rows_of(same[0].0), &pages[same[0].0]);
+            let (page, directions) =
+                (self.pages.span(same[0].0, self.rows.len()), &pages[same[0].0]);
             let directions = directions.get().expect("every undecided row's page was loaded");
             let within = |rows: &Range<usize>| {
                 rows.start.max(page.start) - page.start..rows.end.min(page.end) - page.start
@@ -267,20 +205,19 @@ impl ScoreIndex {
                 let rows = within(rows);
                 at_least[q] += self.count(block[q], page.start + rows.start, &couplings[rows]);
             };
-            if new.design >= WIDE {
+            if plain.columns >= BY_PRODUCTS {
                 let chosen: Vec<usize> = same.iter().map(|&(_, q, _)| block[q].row).collect();
-                new.for_each_product(&chosen, directions, page.len(), |i, all| {
+                plain.for_each_product(&chosen, directions, page.len(), |i, all| {
                     count(&same[i], all)
                 });
                 continue;
             }
             for meeting in same {
-                let direction = new.direction(block[meeting.1].row);
                 vectorised(
                     #[inline(always)]
                     || {
                         for row in within(meeting.2) {
-                            couplings[row] = dot(direction, &directions[row * new.design..]);
+                            couplings[row] = plain.product(block[meeting.1].row, directions, row);
                         }
                     },
                 );

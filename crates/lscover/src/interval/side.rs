@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::score::residual::Score;
 use crate::{Error, Result};
 
 /// Where the misses that a level allows may fall.
@@ -43,25 +44,6 @@ impl Side {
             Self::Upper => &[Score::Excess],
             Self::Lower => &[Score::Shortfall],
             Self::EqualTails => &[Score::Shortfall, Score::Excess],
-        }
-    }
-}
-
-/// What residuals are ranked by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Score {
-    Size,
-    Excess,
-    Shortfall,
-}
-
-impl Score {
-    #[inline(always)]
-    pub fn of(self, residual: f64) -> f64 {
-        match self {
-            Self::Size => residual.abs(),
-            Self::Excess => residual,
-            Self::Shortfall => -residual,
         }
     }
 }

@@ -9,21 +9,23 @@ use faer::{Accum, MatMut, Par};
 use crate::kernels::tile::RowTile;
 use crate::kernels::vector::{add_scaled, dot, norm, vectorised};
 
-/// Reflections that are applied together, by matrix products.
-const GROUP: usize = 8;
+/// The most reflections that are applied together, by matrix products.
+const MAX_GROUP: usize = 32;
 
 /// Replaces the row-major `[R | QᵀY]` by that of its own rows and the tile's. Destroys the tile.
 pub(crate) fn absorb(triangle: &mut [f64], tile: &mut RowTile) {
     let columns = tile.columns();
     let design = triangle.len() / columns;
-    for start in (0..design).step_by(GROUP) {
-        let end = design.min(start + GROUP);
-        let one_by_one = if columns - end < GROUP { columns } else { end };
-        let mut strengths = [0.0; GROUP];
+    let group = (design / 16).clamp(8, MAX_GROUP);
+    for start in (0..design).step_by(group) {
+        let end = design.min(start + group);
+        let one_by_one = if columns - end < group { columns } else { end };
+        let mut strengths = [0.0; MAX_GROUP];
         for j in start..end {
             strengths[j - start] = reflect(&mut triangle[j * columns..][j..one_by_one], tile, j);
         }
-        if one_by_one < columns {
+        // The rows of a triangle start with zeros, which need no reflection.
+        if one_by_one < columns && strengths != [0.0; MAX_GROUP] {
             let rows = &mut triangle[start * columns..end * columns];
             reflect_rest(rows, tile, start, &strengths[..end - start]);
         }
@@ -111,7 +113,7 @@ pub(crate) fn absorb_row(triangle: &mut [f64], row: &mut [f64], start: usize) {
 /// Folds the row-major `rows` into the triangle.
 pub(crate) fn absorb_rows(triangle: &mut [f64], rows: &[f64], columns: usize) {
     let mut tile = RowTile::default();
-    for part in rows.chunks(crate::kernels::tile::TILE_ROWS * columns) {
+    for part in rows.chunks(crate::kernels::sizes::TILE_ROWS * columns) {
         let count = part.len() / columns;
         tile.reshape(count, columns);
         tile.matrix_mut().copy_from(faer::MatRef::from_row_major_slice(part, count, columns));

@@ -35,7 +35,7 @@ mod arch {
     use pulp::x86::V3;
 
     use crate::kernels::prefetch::hint;
-    use crate::kernels::tile::LINE;
+    use crate::kernels::sizes::LINE;
 
     /// How many numbers ahead to ask for memory. A narrow tile's product is too short to hide it.
     const AHEAD: usize = 1024;

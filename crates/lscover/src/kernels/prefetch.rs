@@ -3,7 +3,7 @@
 
 use ndarray::ArrayView2;
 
-use crate::kernels::tile::{LINE, TILE_ROWS};
+use crate::kernels::sizes::{LINE, TILE_ROWS};
 
 /// The addresses of the rows after some rows: `runs` stretches of `length` cache lines each.
 /// They are only hints to the processor, and need not exist.

@@ -40,7 +40,7 @@ impl NearTop<'_> {
     fn keeping<S: Simd, const DEPTH: usize>(self, simd: S) -> f64 {
         let lowest = simd.splat_f64s(f64::NEG_INFINITY);
         let (body, tail) = S::as_simd_f64s(self.values);
-        let padded = [f64::NEG_INFINITY; crate::kernels::tile::LINE];
+        let padded = [f64::NEG_INFINITY; crate::kernels::sizes::LINE];
         let filled = simd.equal_f64s(simd.partial_load_f64s(&padded[..tail.len()]), lowest);
         // Each lane keeps its own largest values, in order.
         let mut largest = [lowest; DEPTH];

@@ -1,96 +1,14 @@
 //! A cache-sized copy of a few rows, shifted and weighted, on which all arithmetic is done.
 
 use faer::{MatMut, MatRef};
-use serde::{Deserialize, Serialize};
 
 use crate::Rows;
+use crate::data::absorbed::Absorbed;
+use crate::data::centering::Centering;
 use crate::kernels::load::copy_shifted;
 use crate::kernels::prefetch::Upcoming;
+use crate::kernels::sizes::{LINE, TILE_ROWS, task_rows};
 use crate::kernels::vector::vectorised;
-
-/// Rows in a tile. Not a power of two, so that its columns fall in different cache sets.
-pub(crate) const TILE_ROWS: usize = 264;
-
-/// Numbers in a cache line.
-pub(crate) const LINE: usize = 8;
-
-/// Below this many design columns, plain loops beat the set-up of a matrix product.
-pub(crate) const NARROW: usize = 4;
-
-/// Rows in one thread's share of work. It depends on the width alone, so that the order of every
-/// sum, and with it the result, is the same for any number of threads.
-pub(crate) fn task_rows(columns: usize) -> usize {
-    TILE_ROWS * (1024 / columns.max(1)).clamp(8, 64).max(columns / 32)
-}
-
-/// The coordinates in which the arithmetic is done: `[1, x − origin, y − origin]`.
-///
-/// With an intercept the origin lies among the data, so that a large mean costs no digits. Without
-/// one the model is not invariant to shifts, and the origin is zero.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Centering {
-    pub intercept: bool,
-    pub features: usize,
-    /// For the regressors, then the responses.
-    pub origin: Vec<f64>,
-}
-
-impl Centering {
-    pub fn around(rows: &Rows<'_>, intercept: bool) -> Self {
-        let features = rows.x.ncols();
-        let mut origin = vec![0.0; features + rows.y.ncols()];
-        if intercept {
-            let (x_origin, y_origin) = origin.split_at_mut(features);
-            let sample = Self::sample(rows);
-            for (origin, values) in [(x_origin, rows.x), (y_origin, rows.y)] {
-                let Some(&(first, _)) = sample.first() else { break };
-                for (origin, column) in origin.iter_mut().zip(values.columns()) {
-                    // Measured from a member, so that a constant column becomes exactly zero.
-                    let gap = |&(row, share): &(usize, f64)| share * (column[row] - column[first]);
-                    *origin = column[first] + sample.iter().map(gap).sum::<f64>();
-                }
-            }
-        }
-        Self { intercept, features, origin }
-    }
-
-    /// The heaviest row of each of a few stretches, with its share of their weight.
-    fn sample(rows: &Rows<'_>) -> Vec<(usize, f64)> {
-        let stretch = rows.len().div_ceil(16).max(1);
-        let heaviest = |start: usize| match rows.weights {
-            None => start,
-            Some(weights) => (start..rows.len().min(start + stretch))
-                .fold(start, |best, row| if weights[row] > weights[best] { row } else { best }),
-        };
-        let mut sample: Vec<_> = (0..rows.len())
-            .step_by(stretch)
-            .map(heaviest)
-            .map(|row| (row, rows.weight(row)))
-            .filter(|&(_, weight)| weight > 0.0)
-            .collect();
-        let total: f64 = sample.iter().map(|(_, weight)| weight).sum();
-        sample.iter_mut().for_each(|(_, weight)| *weight /= total);
-        sample
-    }
-
-    /// Columns of the design, the intercept's among them.
-    pub fn design(&self) -> usize {
-        self.features + usize::from(self.intercept)
-    }
-
-    pub fn responses(&self) -> usize {
-        self.origin.len() - self.features
-    }
-
-    pub fn columns(&self) -> usize {
-        self.design() + self.responses()
-    }
-
-    /// The origin of each column of a tile.
-    pub fn column_origin(&self, column: usize) -> f64 {
-        column.checked_sub(usize::from(self.intercept)).map_or(0.0, |index| self.origin[index])
-    }
-}
 
 /// A column-major matrix of a few rows, whose memory is used again and again.
 #[derive(Default)]
@@ -102,6 +20,8 @@ pub(crate) struct RowTile {
     columns: usize,
     /// The square root of each row's weight; empty without weights.
     root_weights: Vec<f64>,
+    /// Each row's leverage along its absorbed level alone, `w / (Σw + ridge)`; empty if there are none.
+    level_leverages: Vec<f64>,
     pub upcoming: Upcoming,
 }
 
@@ -129,11 +49,10 @@ impl RowTile {
         self.reshape(count, centering.design() + rows.y.ncols());
         self.root_weights.clear();
         self.upcoming = Upcoming::after(rows.x);
-        let (ones, rest) = self.split_mut(usize::from(centering.intercept));
-        let (x, y) = rest.split_at_mut(count * centering.features);
-        ones.fill(1.0);
-        copy_shifted(x, rows.x, &centering.origin[..centering.features]);
-        copy_shifted(y, rows.y, &centering.origin[centering.features..]);
+        match &centering.absorbed {
+            None => self.shift(rows, centering),
+            Some(absorbed) => self.shift_within_levels(rows, centering, absorbed),
+        }
         if let Some(weights) = rows.weights {
             self.root_weights.extend(weights.iter().map(|weight| weight.sqrt()));
             vectorised(
@@ -145,6 +64,35 @@ impl RowTile {
                 },
             );
         }
+    }
+
+    fn shift(&mut self, rows: &Rows<'_>, centering: &Centering) {
+        let count = rows.len();
+        let (ones, rest) = self.split_mut(usize::from(centering.intercept));
+        let (x, y) = rest.split_at_mut(count * centering.features);
+        ones.fill(1.0);
+        copy_shifted(x, rows.x, &centering.origin[..centering.features]);
+        copy_shifted(y, rows.y, &centering.origin[centering.features..]);
+    }
+
+    fn shift_within_levels(&mut self, rows: &Rows<'_>, centering: &Centering, absorbed: &Absorbed) {
+        let (count, levels) = (rows.len(), rows.levels.unwrap_or_default());
+        let leverage = |(row, &level)| absorbed.leverage(level, rows.weight(row));
+        self.level_leverages = levels.iter().enumerate().map(leverage).collect();
+        let (ones, rest) = self.split_mut(usize::from(centering.intercept));
+        ones.iter_mut().zip(levels).for_each(|(one, &level)| *one = absorbed.shrinkage(level));
+        let origins: Vec<&[f64]> = (0..count).map(|row| centering.origin_of(rows, row)).collect();
+        let columns = rows.x.columns().into_iter().chain(rows.y.columns());
+        for (j, (target, column)) in rest.chunks_exact_mut(count).zip(columns).enumerate() {
+            for (row, (target, origin)) in target.iter_mut().zip(&origins).enumerate() {
+                *target = column[row] - origin[j];
+            }
+        }
+    }
+
+    /// Empty unless a category is absorbed.
+    pub fn level_leverages(&self) -> &[f64] {
+        &self.level_leverages
     }
 
     pub fn rows(&self) -> usize {

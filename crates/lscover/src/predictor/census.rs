@@ -1,18 +1,16 @@
-//! The first pass: factors the rows that are fitted, and counts the observations that are ranked.
+//! Counts the observations that each segment ranks, and finds where groups can be parted.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::data::source::{Source, Step, for_each_batch, spans};
+use crate::data::rows::{check_codes, code_limit};
+use crate::data::source::Source;
 use crate::error::Input;
-use crate::fit::QrFactor;
+use crate::fit::{Fit, QrFactor};
 use crate::predictor::settings::{Per, Settings};
 use crate::{Error, Result, Rows};
-
-/// Codes index tables, so they may pass the number of rows by only this much.
-const SPARE_CODES: usize = 1 << 20;
 
 /// What was fitted, in counts. An observation is a row, or a group if there are groups.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,15 +29,8 @@ pub struct Census {
     pub segmented: bool,
     /// Whether they had groups.
     pub grouped: bool,
-}
-
-/// What the first pass finds.
-pub(super) struct FirstPass {
-    pub census: Census,
-    /// `None` unless it was asked for.
-    pub factor: Option<QrFactor>,
-    /// For groups, spans of rows that part none of them.
-    pub whole_groups: Vec<Range<usize>>,
+    /// Whether they had the levels of an absorbed category.
+    pub absorbed: bool,
 }
 
 /// Consecutive rows of one group and segment, all of positive weight or all of none.
@@ -69,41 +60,68 @@ struct Roll {
     cuts: Vec<usize>,
 }
 
-impl FirstPass {
-    pub fn over(source: &dyn Source, settings: &Settings, with_factor: bool) -> Result<Self> {
-        let (groups, limit) = (source.groups(), code_limit(source));
-        let mut roll = Roll { groups: vec![Group::Unseen; groups.unwrap_or(0)], ..Roll::default() };
-        let (mut census, mut total) = (Census::default(), None::<QrFactor>);
-        let work = |first: usize, rows: &Rows<'_>| {
-            check_codes(Input::Segments, rows.segments, limit)?;
-            check_codes(Input::Groups, rows.groups, groups.unwrap_or(0))?;
-            let factor = with_factor.then(|| factor(settings, first, rows)).transpose()?;
-            Ok((Census::of_batch(settings, first, rows), runs(first, rows), factor))
-        };
-        for_each_batch(source, Step::Fitting, spans(source), work, |_, (part, runs, factor)| {
-            census.add(part)?;
-            for run in runs {
-                roll.add(&run, settings, source.batch_rows(), &mut census)?;
-            }
-            total = match (total.take(), factor) {
-                (Some(earlier), Some(factor)) => Some(earlier.merge(factor)?),
-                (_, factor) => factor,
-            };
-            Ok::<_, Error>(())
-        })?;
-        if census.rows == 0 {
-            return Err(Error::NoObservations);
+/// What one batch adds to a census.
+pub(super) struct Part(Census, Vec<Run>);
+
+impl Part {
+    pub fn of(
+        settings: &Settings,
+        limits: [usize; 2],
+        first: usize,
+        rows: &Rows<'_>,
+    ) -> Result<Self> {
+        check_codes(Input::Segments, rows.segments, limits[0])?;
+        check_codes(Input::Groups, rows.groups, limits[1])?;
+        Ok(Self(Census::of_batch(settings, first, rows), runs(first, rows)))
+    }
+}
+
+/// A census that is being taken.
+pub(super) struct Counter {
+    census: Census,
+    roll: Roll,
+    batch_rows: usize,
+    grouped: bool,
+    /// What the codes of segments, and those of groups, must be below.
+    pub limits: [usize; 2],
+}
+
+impl Counter {
+    pub fn new(source: &dyn Source) -> Self {
+        let groups = source.groups();
+        Self {
+            census: Census::default(),
+            roll: Roll { groups: vec![Group::Unseen; groups.unwrap_or(0)], ..Roll::default() },
+            batch_rows: source.batch_rows(),
+            grouped: groups.is_some(),
+            limits: [code_limit(source.len()), groups.unwrap_or(0)],
         }
-        if census.grouped != groups.is_some() {
-            return Err(Error::RowsChanged);
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.census.rows > 0
+    }
+
+    pub fn add(&mut self, Part(census, runs): Part, settings: &Settings) -> Result<()> {
+        self.census.add(census)?;
+        runs.iter()
+            .try_for_each(|run| self.roll.add(run, settings, self.batch_rows, &mut self.census))
+    }
+
+    /// The census and, for groups, spans of rows that part none of them.
+    pub fn finish(self) -> Result<(Census, Vec<Range<usize>>)> {
+        let whole_groups = self.roll.spans(self.census.rows);
+        match self.census.rows {
+            0 => Err(Error::NoObservations),
+            _ if self.census.grouped != self.grouped => Err(Error::RowsChanged),
+            _ => Ok((self.census, whole_groups)),
         }
-        Ok(Self { whole_groups: roll.spans(census.rows), census, factor: total })
     }
 }
 
 /// The number of positions that a pilot is drawn from.
 pub(super) fn positions(source: &dyn Source) -> Result<usize> {
-    match (source.groups(), code_limit(source)) {
+    match (source.groups(), code_limit(source.len())) {
         (Some(groups), limit) if groups > limit => {
             Err(Error::Code { input: Input::Groups, limit, found: groups - 1 })
         }
@@ -111,35 +129,9 @@ pub(super) fn positions(source: &dyn Source) -> Result<usize> {
     }
 }
 
-fn code_limit(source: &dyn Source) -> usize {
-    source.len().saturating_add(SPARE_CODES).min(u32::MAX as usize)
-}
-
-fn check_codes(input: Input, codes: Option<&[u32]>, limit: usize) -> Result<()> {
-    match codes.and_then(|codes| codes.iter().max()) {
-        Some(&code) if code as usize >= limit => {
-            Err(Error::Code { input, limit, found: code as usize })
-        }
-        _ => Ok(()),
-    }
-}
-
 /// The position of a row's observation, for the pilot.
 pub(super) fn position(first: usize, rows: &Rows<'_>, row: usize) -> usize {
     rows.groups.map_or(first + row, |codes| codes[row] as usize)
-}
-
-fn factor(settings: &Settings, first: usize, rows: &Rows<'_>) -> Result<QrFactor> {
-    if !settings.holds_out() {
-        return QrFactor::new(rows, settings.model.intercept);
-    }
-    let is_fitted = |&row: &usize| settings.is_in_pilot(position(first, rows, row));
-    let pilot = rows.select(&(0..rows.len()).filter(is_fitted).collect::<Vec<_>>());
-    QrFactor::new(&pilot.view()?, settings.model.intercept).map_err(|error| match error {
-        // Its row is counted among the pilot's.
-        Error::NonFinite { .. } => rows.explain_non_finite(),
-        error => error,
-    })
 }
 
 fn runs(first: usize, rows: &Rows<'_>) -> Vec<Run> {
@@ -158,14 +150,8 @@ impl Census {
     fn of_batch(settings: &Settings, first: usize, rows: &Rows<'_>) -> Self {
         let last_segment =
             rows.segments.and_then(|codes| codes.iter().max()).map_or(0, |&code| code);
-        let mut census = Self {
-            rows: rows.len(),
-            ranked: vec![0; last_segment as usize + 1],
-            weighted: rows.weights.is_some(),
-            segmented: rows.segments.is_some(),
-            grouped: rows.groups.is_some(),
-            ..Self::default()
-        };
+        let ranked = vec![0; last_segment as usize + 1];
+        let mut census = Self { rows: rows.len(), ranked, ..Self::of_form(rows) };
         if census.grouped {
             return census;
         }
@@ -186,12 +172,32 @@ impl Census {
         !self.weighted && !self.segmented && settings.pilot.is_none()
     }
 
-    /// Whether the rows have weights, segments and groups.
-    pub(super) fn form(&self) -> [bool; 3] {
-        [self.weighted, self.segmented, self.grouped]
+    /// No counts, and the form of these rows.
+    pub(super) fn of_form(rows: &Rows<'_>) -> Self {
+        Self {
+            weighted: rows.weights.is_some(),
+            segmented: rows.segments.is_some(),
+            grouped: rows.groups.is_some(),
+            absorbed: rows.levels.is_some(),
+            ..Self::default()
+        }
     }
 
-    fn add(&mut self, later: Self) -> Result<()> {
+    pub(super) fn form(&self) -> [bool; 4] {
+        [self.weighted, self.segmented, self.grouped, self.absorbed]
+    }
+
+    /// The fit of these observations, or of their pilot.
+    pub(super) fn solve(&self, factor: QrFactor, ridge: f64) -> Result<Fit> {
+        factor.solve(ridge).map_err(|error| match error {
+            Error::NoObservations | Error::ZeroWeights if self.observations > 0 => {
+                Error::EmptyPilot
+            }
+            error => error,
+        })
+    }
+
+    pub(super) fn add(&mut self, later: Self) -> Result<()> {
         if self.rows == 0 {
             *self = later;
             return Ok(());

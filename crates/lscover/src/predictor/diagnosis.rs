@@ -1,8 +1,10 @@
 //! Why a threshold is unbounded, and what would help.
 
-use ndarray::{Array1, Axis};
+use ndarray::Array1;
 
 use crate::data::source::{Step, for_each_batch, spans};
+use crate::interval::Directions;
+use crate::kernels::vector::{add_squares, dot};
 use crate::predictor::census::position;
 use crate::predictor::settings::Method;
 use crate::predictor::state::Predictor;
@@ -20,8 +22,9 @@ pub struct Diagnosis {
     pub observations: Vec<usize>,
     /// How many such observations the level can leave out.
     pub allowed: usize,
-    /// Each regressor's share of their leverage, given the earlier ones; the rest is the
-    /// intercept's. Empty if there are no such observations, or the rows cannot be read.
+    /// Each regressor's share of their leverage, given the earlier ones, and last that of an absorbed
+    /// category; the rest is the intercept's.
+    /// Empty if there are no such observations, or the rows cannot be read.
     pub shares: Vec<f64>,
     /// The highest level, rounded down to a short decimal, at which the threshold is finite.
     pub highest_level: Option<Level>,
@@ -71,8 +74,16 @@ impl Predictor<'_> {
             return Ok(Vec::new());
         };
         let fit = &self.fit;
-        let parts = |rows: &Rows<'_>| Ok(fit.whiten(rows)?.pow2().sum_axis(Axis(0)));
-        let mut total = Array1::zeros(fit.centering.design());
+        let parts = |rows: &Rows<'_>| {
+            let Directions { columns, values, along_levels, .. } =
+                Directions::of_rows(fit, rows, true)?;
+            let mut parts = vec![0.0; columns];
+            values.chunks_exact(columns.max(1)).for_each(|row| add_squares(&mut parts, row));
+            parts.extend(rows.levels.map(|_| dot(&along_levels, &along_levels)));
+            Ok(Array1::from(parts))
+        };
+        let levels = usize::from(fit.centering.absorbed.is_some());
+        let mut total = Array1::zeros(fit.centering.design() + levels);
         if self.census.grouped {
             let of_members = |first: usize, rows: &Rows<'_>| {
                 let is_member =

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
 use crate::interval::new_rows::NewRows;
-use crate::interval::side::Score;
 use crate::interval::{Interval, Ladder, WhyInfinite};
 use crate::ranking::Unbounded;
+use crate::score::residual::Score;
 use crate::{Level, Result, Side, Threshold};
 
 /// How to find the ends at one level and side.
@@ -50,6 +50,12 @@ impl From<&Unbounded> for Rule {
     }
 }
 
+impl From<Ladder> for Rule {
+    fn from(ladder: Ladder) -> Self {
+        Self::Exact(Box::new(ladder))
+    }
+}
+
 impl From<&Threshold> for Rule {
     fn from(threshold: &Threshold) -> Self {
         threshold.unbounded().map_or(Self::Radius(threshold.value()), Self::from)
@@ -84,7 +90,9 @@ impl Ends {
     /// About how many numbers it holds.
     pub(super) fn size(&self) -> usize {
         let size = |rule: &Rule| match rule {
-            Rule::Exact(ladder) => 64 + ladder.directions.len() + ladder.lone.whitened.len(),
+            Rule::Exact(ladder) => {
+                64 + ladder.directions.values.len() + ladder.lone.directions.values.len()
+            }
             _ => 4,
         };
         self.rules.iter().flatten().map(size).sum()

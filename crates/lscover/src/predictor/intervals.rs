@@ -29,7 +29,7 @@ impl Predictor<'_> {
         let whole_line =
             |&prediction| Interval { prediction, lower, upper, leverage: 0.0, infinite: None };
         let mut intervals: Vec<Interval> =
-            self.fit.predict(new.x)?.iter().map(whole_line).collect();
+            self.fit.predict_rows(new)?.iter().map(whole_line).collect();
         let (ends, fit, ridge) = (self.ends(level, side)?, &self.fit, self.settings.model.ridge);
         fit.for_each_tile(&new.regressors(), [&mut intervals], |work, rows, [intervals]| {
             ends.apply(&NewRows::of_tile(fit, ridge, work, rows), intervals);
@@ -72,45 +72,52 @@ impl Predictor<'_> {
     }
 
     fn make_ends(&self, level: Level, side: Side) -> Result<Ends> {
-        let (responses, ranked) = (self.fit.centering.responses(), &self.census.ranked);
-        let scores = |response| side.scores().iter().map(move |&score| (response, score));
-        let lists: Vec<_> = (0..responses).flat_map(scores).collect();
-        let joint = self.settings.target(level);
-        let each = joint.split(lists.len());
-        let by_radius = || -> Result<Vec<Rule>> {
-            Ok(self.shared_thresholds(level)?.iter().map(Rule::from).collect())
-        };
-        let mut rules: Vec<Vec<Rule>> = match self.method {
-            Method::Radius => vec![by_radius()?; responses],
+        let (rankings, segments) = (self.rankings_for(Some(side)), self.census.ranked.len());
+        let each = self.settings.target(level).split(rankings.len());
+        let rules = match self.method {
+            Method::Radius => vec![self.radius_rules(level)?; self.fit.centering.responses()],
             Method::Exact => {
-                let all =
-                    ladders(self.fitted_rows("intervals")?, each.level, lists.iter().copied())?;
-                let mut all = all.into_iter().map(|ladder| Rule::Exact(Box::new(ladder)));
-                lists.iter().map(|_| all.by_ref().take(ranked.len()).collect()).collect()
+                let all = ladders(self.fitted_rows("intervals")?, each.level, &rankings, |_| None)?;
+                let mut all = all.into_iter().map(Rule::from);
+                rankings.iter().map(|_| all.by_ref().take(segments).collect()).collect()
             }
             Method::HeldOut => {
                 let rule = |ranking: &Ranking| {
                     ranking.quantile(each).map_or_else(|reason| Rule::from(&reason), Rule::HeldOut)
                 };
-                let rules = |&list| Ok(self.rankings(Some(list))?.iter().map(rule).collect());
-                lists.iter().map(rules).collect::<Result<_>>()?
+                let rules = |&of| Ok(self.rankings(Some(of))?.iter().map(rule).collect());
+                rankings.iter().map(rules).collect::<Result<_>>()?
             }
         };
-        // The count alone decides, so the choice is the same whichever observation is the new one.
+        self.ends_by(level, side, rules)
+    }
+
+    /// The ends by these rules, but by the radius in a segment that is too small for each response
+    /// to have its own. The count alone decides, so the choice is the same whichever row is new.
+    pub(super) fn ends_by(
+        &self,
+        level: Level,
+        side: Side,
+        mut rules: Vec<Vec<Rule>>,
+    ) -> Result<Ends> {
+        let (responses, ranked) = (self.fit.centering.responses(), &self.census.ranked);
+        let mut needed = self.settings.ranked_needed(level, side, responses);
         // A radius says nothing of each tail.
-        let may_share = responses > 1 && side != Side::EqualTails;
-        let needed = each.least_ranked();
-        let is_short = |segment: usize| (ranked[segment] as u64) < needed;
-        if may_share && (0..ranked.len()).any(is_short) {
-            for (segment, rule) in by_radius()?.iter().enumerate().filter(|&(s, _)| is_short(s)) {
-                rules.iter_mut().for_each(|rules| rules[segment] = rule.clone());
+        if responses > 1 && side != Side::EqualTails {
+            let is_short = |segment: usize| (ranked[segment] as u64) < needed;
+            if (0..ranked.len()).any(is_short) {
+                for (segment, rule) in
+                    self.radius_rules(level)?.iter().enumerate().filter(|&(s, _)| is_short(s))
+                {
+                    rules.iter_mut().for_each(|rules| rules[segment] = rule.clone());
+                }
             }
+            needed = self.settings.ranked_needed(level, side, 1);
         }
-        Ok(Ends {
-            level,
-            side,
-            needed: if may_share { joint.least_ranked() } else { needed },
-            rules,
-        })
+        Ok(Ends { level, side, needed, rules })
+    }
+
+    fn radius_rules(&self, level: Level) -> Result<Vec<Rule>> {
+        Ok(self.shared_thresholds(level)?.iter().map(Rule::from).collect())
     }
 }

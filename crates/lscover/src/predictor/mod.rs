@@ -11,8 +11,10 @@
 //! | per row | the pilot's groups | the rows of the other groups, each group with equal mass |
 
 mod census;
+pub mod cluster;
 mod diagnosis;
 mod ends;
+mod fitting;
 mod intervals;
 mod p_values;
 mod saved;

@@ -2,10 +2,10 @@
 
 use crate::interval::new_rows::NewRows;
 use crate::interval::p_value::ScoreIndex;
-use crate::interval::side::Score;
 use crate::predictor::settings::Method;
 use crate::predictor::state::Predictor;
 use crate::ranking::Ranking;
+use crate::score::residual::Score;
 use crate::{Blocks, Error, Result, Rows, Side};
 
 /// Numbers in the new rows that are answered together.
@@ -22,8 +22,7 @@ impl Predictor<'_> {
         if self.method == Method::Radius {
             return self.cost_p_values(new);
         }
-        let scores = |response| side.scores().iter().map(move |&score| (response, score));
-        let lists: Vec<_> = (0..self.fit.centering.responses()).flat_map(scores).collect();
+        let lists = self.rankings_for(Some(side));
         let mut least = vec![1.0_f64; new.len()];
         self.for_each_p_value(new, &lists, |row, _, p_value| {
             least[row] = least[row].min(p_value * lists.len() as f64);

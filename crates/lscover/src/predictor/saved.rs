@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::data::source::Source;
 use crate::error::ensure;
 use crate::fit::{Fit, SavedFit};
-use crate::predictor::census::{Census, FirstPass, positions};
+use crate::predictor::census::{Census, positions};
 use crate::predictor::ends::{Ends, check_threshold};
+use crate::predictor::fitting::Passes;
 use crate::predictor::scoring::Summary;
 use crate::predictor::settings::{Method, Settings};
 use crate::predictor::state::{Predictor, Prepared};
@@ -47,6 +48,20 @@ pub struct SavedThresholds {
 }
 
 impl Predictor<'_> {
+    /// Takes thresholds that were computed elsewhere.
+    pub(super) fn remember(&self, level: Level, by_segment: Vec<Threshold>) -> Result<()> {
+        ensure(by_segment.len() == self.census.ranked.len(), "a threshold for each segment")?;
+        by_segment.iter().try_for_each(|threshold| match threshold {
+            Threshold::Finite(value) => check_threshold(*value),
+            Threshold::Unbounded(Unbounded::HighLeverage { observations, .. }) => {
+                ensure(observations.is_sorted(), "observations in increasing order")
+            }
+            Threshold::Unbounded(Unbounded::TooFewObservations { .. }) => Ok(()),
+        })?;
+        self.prepared.thresholds.insert(level, by_segment);
+        Ok(())
+    }
+
     /// All that it takes to answer at each of these levels, on each of these sides.
     pub fn save(&self, levels: &[Level], sides: &[Side]) -> Result<SavedPredictor> {
         // The ends come first, since their scores then serve the thresholds too.
@@ -75,7 +90,7 @@ impl Predictor<'_> {
         let known = self.summary().ok().cloned();
         let Self { fit, settings, census: counted, .. } = self;
         let positions = positions(&source)?;
-        let FirstPass { census, whole_groups, .. } = FirstPass::over(&source, &settings, false)?;
+        let (census, whole_groups) = Passes::new(&source, &settings).finish()?;
         let is_same = (census.rows, census.form()) == (counted.rows, counted.form())
             && settings.pilot.as_ref().is_none_or(|pilot| pilot.observations() == positions)
             && (!census.segmented || census.ranked == counted.ranked);
@@ -154,6 +169,7 @@ impl Predictor<'static> {
             ranked: vec![observations],
             weighted,
             segmented: false,
+            absorbed: fit.centering.absorbed.is_some(),
             grouped,
         };
         let predictor =
@@ -169,7 +185,7 @@ impl Predictor<'static> {
         Ok(predictor)
     }
 
-    fn without_rows(fit: Fit, settings: Settings, census: Census) -> Result<Self> {
+    pub(super) fn without_rows(fit: Fit, settings: Settings, census: Census) -> Result<Self> {
         settings.check(census.grouped, Side::Both)?;
         let segments = census.ranked.len();
         ensure(segments == 1 || census.segmented && segments > 0, "a count for each segment")?;
@@ -188,18 +204,5 @@ impl Predictor<'static> {
             whole_groups,
             prepared,
         })
-    }
-
-    fn remember(&self, level: Level, by_segment: Vec<Threshold>) -> Result<()> {
-        ensure(by_segment.len() == self.census.ranked.len(), "a threshold for each segment")?;
-        by_segment.iter().try_for_each(|threshold| match threshold {
-            Threshold::Finite(value) => check_threshold(*value),
-            Threshold::Unbounded(Unbounded::HighLeverage { observations, .. }) => {
-                ensure(observations.is_sorted(), "observations in increasing order")
-            }
-            Threshold::Unbounded(Unbounded::TooFewObservations { .. }) => Ok(()),
-        })?;
-        self.prepared.thresholds.insert(level, by_segment);
-        Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Scorer<'a> {
 impl Scorer<'_> {
     /// The rows start at index `first`, and must not part a group that is one observation.
     pub fn score(self, first: usize, rows: &Rows<'_>) -> Result<Scored> {
-        let form = [rows.weights.is_some(), rows.segments.is_some(), rows.groups.is_some()];
+        let form = Census::of_form(rows).form();
         let is_known = |&code: &u32| (code as usize) < self.census.ranked.len();
         if form != self.census.form() || !rows.segments.into_iter().flatten().all(is_known) {
             return Err(Error::RowsChanged);
@@ -42,7 +42,7 @@ impl Scorer<'_> {
         let [misfits, mut leverages, mut inflated_costs] =
             self.fit.measure(rows, Misfit::Residuals)?;
         if self.settings.holds_out() {
-            let spanned = self.fit.spans(rows.x)?;
+            let spanned = self.fit.spans_rows(rows)?;
             let outside = leverages.iter_mut().zip(spanned).filter(|(_, is_spanned)| !is_spanned);
             outside.for_each(|(leverage, _)| *leverage = f64::INFINITY);
         } else {
@@ -101,8 +101,8 @@ pub struct Summary {
     /// How many of each segment's ranked observations have leverage 1.
     pub lone: Vec<usize>,
     /// A sum of the residuals' sizes, each times a number from 1 to 2 that is set by its position.
-    /// It tells whether some rows are the fitted ones.
-    pub residual_checksum: f64,
+    /// It tells whether some rows are the fitted ones. A cluster makes none.
+    pub residual_checksum: Option<f64>,
 }
 
 impl Summary {
@@ -112,9 +112,9 @@ impl Summary {
 
     /// Takes the observations after the first `seen`.
     pub(super) fn add(&mut self, fit: &Fit, seen: usize, scored: &Scored) {
+        let checksum = self.residual_checksum.get_or_insert(0.0);
         for (i, &leverage) in scored.leverages.iter().enumerate() {
-            self.residual_checksum +=
-                scored.cost(i).sqrt() * (1.0 + ((seen + i) % 128) as f64 / 128.0);
+            *checksum += scored.cost(i).sqrt() * (1.0 + ((seen + i) % 128) as f64 / 128.0);
             if leverage > self.greatest_leverage && leverage.is_finite() {
                 self.greatest_leverage = leverage;
             }
@@ -129,7 +129,12 @@ impl Summary {
     /// Whether the two can be of the same rows, scored on different processors.
     pub(super) fn agrees_with(&self, other: &Self, fit: &Fit) -> bool {
         let noise = 2.0 * fit.rows as f64 * fit.rounding.slack(0.0, 1.0);
-        (self.residual_checksum - other.residual_checksum).abs()
-            <= noise + 1e-10 * self.residual_checksum
+        let checksums = self.residual_checksum.zip(other.residual_checksum);
+        checksums.is_none_or(|(own, other)| (own - other).abs() <= noise + 1e-10 * own)
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.greatest_leverage = self.greatest_leverage.max(other.greatest_leverage);
+        self.lone.iter_mut().zip(&other.lone).for_each(|(own, other)| *own += other);
     }
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::fit::factor::check_ridge;
 use crate::ranking::Pilot;
 use crate::ranking::target::Target;
 use crate::score::BlockBound;
@@ -58,9 +59,7 @@ impl Settings {
     /// Fails on a bad penalty, or a combination that has no proof. It needs no data.
     pub fn check(&self, grouped: bool, side: Side) -> Result<()> {
         let refuse = |reason| Err(Error::Unproved { reason });
-        if !(0.0..f64::INFINITY).contains(&self.model.ridge) {
-            return Err(Error::Ridge { found: self.model.ridge });
-        }
+        check_ridge(self.model.ridge)?;
         if self.per == Per::Row && !grouped {
             return refuse("a guarantee per row is for rows in groups; name the groups");
         }
@@ -128,6 +127,13 @@ impl Settings {
             (true, _) => Method::Radius,
             (false, true) => Method::HeldOut,
             (false, false) => Method::Exact,
+        }
+    }
+
+    pub(super) fn check_pilot(&self, expected: usize) -> Result<()> {
+        match self.pilot.as_ref().map(Pilot::observations) {
+            Some(found) if found != expected => Err(Error::PilotSize { expected, found }),
+            _ => Ok(()),
         }
     }
 

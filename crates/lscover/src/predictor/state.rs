@@ -4,18 +4,20 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::data::rows::check_present;
 use crate::data::source::{Source, Step, for_each_batch, spans};
 use crate::error::Input;
 use crate::fit::Fit;
 use crate::interval::fitted_rows::FittedRows;
 use crate::interval::p_value::ScoreIndex;
-use crate::interval::side::Score;
-use crate::predictor::census::{Census, FirstPass, positions};
+use crate::predictor::census::{Census, positions};
 use crate::predictor::ends::Ends;
+use crate::predictor::fitting::Passes;
 use crate::predictor::scoring::{Scorer, Summary};
 use crate::predictor::settings::{Method, Per, Settings};
 use crate::ranking::Ranking;
 use crate::score::Scored;
+use crate::score::residual::Score;
 use crate::{Error, Level, Result, Rows, Side, Threshold};
 
 /// A fit that answers for new rows: thresholds, intervals and p-values.
@@ -62,7 +64,7 @@ pub(super) struct Prepared {
 }
 
 impl<'a> Predictor<'a> {
-    /// Fits the source in one pass. Fails on settings that have no proof, and on empty or
+    /// Fits the source in one pass, or two if a category is absorbed. Fails on settings that have no proof, and on empty or
     /// non-finite input.
     pub fn fit(source: impl Source + 'a, settings: Settings) -> Result<Self> {
         Self::fit_boxed(Box::new(source), settings)
@@ -74,20 +76,11 @@ impl<'a> Predictor<'a> {
         if settings.holds_out() && settings.pilot.is_none() {
             settings.pilot = Some(settings.default_pilot(positions, Level::USUAL, Side::Both, 1));
         }
-        if let Some(pilot) =
-            settings.pilot.as_ref().filter(|pilot| pilot.observations() != positions)
-        {
-            return Err(Error::PilotSize { expected: positions, found: pilot.observations() });
-        }
-        let FirstPass { census, factor, whole_groups } =
-            FirstPass::over(&*source, &settings, true)?;
-        let fit = factor.ok_or(Error::NoObservations)?.solve(settings.model.ridge);
-        let fit = fit.map_err(|error| match error {
-            Error::NoObservations | Error::ZeroWeights if census.observations > 0 => {
-                Error::EmptyPilot
-            }
-            error => error,
-        })?;
+        settings.check_pilot(positions)?;
+        let mut passes = Passes::new(&*source, &settings);
+        let factor = passes.factor()?;
+        let (census, whole_groups) = passes.finish()?;
+        let fit = census.solve(factor, 0.0)?;
         let (method, is_in_memory) = (settings.method(grouped), source.is_in_memory());
         let (source, prepared) = (Some(source), Prepared::default());
         let predictor = Self { fit, settings, census, method, source, whole_groups, prepared };
@@ -164,6 +157,13 @@ impl<'a> Predictor<'a> {
         self.census.grouped && self.settings.per == Per::Group
     }
 
+    /// The responses and scores that the ends on a side rank by; none if they come from a threshold.
+    pub(super) fn rankings_for(&self, side: Option<Side>) -> Vec<(usize, Score)> {
+        let scores = side.filter(|_| self.method != Method::Radius).map_or(&[][..], Side::scores);
+        let of_response = |response| scores.iter().map(move |&score| (response, score));
+        (0..self.fit.centering.responses()).flat_map(of_response).collect()
+    }
+
     /// The fitted rows, for exact intervals and their p-values.
     pub(super) fn fitted_rows(&self, what: &'static str) -> Result<FittedRows<'_>> {
         let (source, scored) = (self.source(what)?, self.scores_for(what)?);
@@ -190,16 +190,9 @@ impl<'a> Predictor<'a> {
     /// groups only where `with_groups` says so.
     pub(super) fn check_new(&self, new: &Rows<'_>, with_groups: bool) -> Result<()> {
         let Census { weighted, segmented, grouped, .. } = self.census;
-        let parts = [
-            (Input::Weights, weighted, new.weights.is_some()),
-            (Input::Segments, segmented, new.segments.is_some()),
-            (Input::Groups, grouped, new.groups.is_some() || grouped && !with_groups),
-        ];
-        match parts.into_iter().find(|(_, had, has)| had != has) {
-            Some((input, true, _)) => Err(Error::Lacking { input }),
-            Some((input, false, _)) => Err(Error::Unexpected { input }),
-            None => Ok(()),
-        }
+        check_present(Input::Weights, weighted, new.weights.is_some())?;
+        check_present(Input::Segments, segmented, new.segments.is_some())?;
+        check_present(Input::Groups, grouped, new.groups.is_some() || grouped && !with_groups)
     }
 
     pub(super) fn check_side(&self, side: Side) -> Result<()> {
@@ -212,7 +205,7 @@ impl<'a> Predictor<'a> {
 
     /// Whether each new row has a unique prediction.
     pub(super) fn spans(&self, new: &Rows<'_>) -> Result<Vec<bool>> {
-        let mut spanned = self.fit.spans(new.x)?;
+        let mut spanned = self.fit.spans_rows(new)?;
         if let Some(squares) = new.unseen.filter(|_| self.settings.model.ridge == 0.0) {
             spanned.iter_mut().zip(squares).for_each(|(is, &square)| *is &= square == 0.0);
         }

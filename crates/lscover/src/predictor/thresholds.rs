@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::interval::side::Score;
+use serde::{Deserialize, Serialize};
+
 use crate::predictor::scoring::Summary;
 use crate::predictor::settings::Per;
 use crate::predictor::state::Predictor;
 use crate::ranking::target::Target;
 use crate::ranking::{Ranking, Tail, Unbounded};
 use crate::score::Scored;
+use crate::score::residual::Score;
 use crate::{Error, Level, Result, Threshold};
 
 /// The scores of this many rows take some 25 MB. Keeping them spares intervals a pass.
@@ -122,20 +124,18 @@ impl Predictor<'_> {
     /// Each segment's inflated costs for `None`; else its held-out rows' scores for one response.
     pub(super) fn rankings(&self, of: Option<(usize, Score)>) -> Result<Arc<Vec<Ranking>>> {
         self.prepared.rankings.get_or_make(of, || {
-            let (scored, rounding) = (self.scores_for("p-values")?, self.fit.rounding);
-            let score = |i: usize| {
-                let Some((response, score)) = of else { return Some(scored.inflated_costs[i]) };
-                // A new row outside the span gets the whole line, so none is ranked.
-                let leverage = Some(scored.leverages[i]).filter(|leverage| leverage.is_finite())?;
-                let slack = rounding.slack(leverage, scored.root_weight(i));
-                let score =
-                    (score.of(scored.residual(i, response)?) + slack) / (1.0 + leverage).sqrt();
-                Some(score + score.abs() * rounding.relative)
-            };
+            let scored = self.scores_for("p-values")?;
             let mut segments = vec![Vec::new(); self.census.ranked.len()];
-            for (i, segment) in scored.ranked() {
-                let group = scored.groups.get(i).copied().unwrap_or(0);
-                segments[segment].extend(score(i).map(|score| (score, group)));
+            let add = |(i, segment, score): (usize, usize, f64)| {
+                segments[segment].push((score, scored.groups.get(i).copied().unwrap_or(0)));
+            };
+            match of {
+                None => {
+                    scored.ranked().map(|(i, s)| (i, s, scored.inflated_costs[i])).for_each(add)
+                }
+                Some((response, score)) => {
+                    scored.held_out_scores(&self.fit, response, score).for_each(add)
+                }
             }
             let rank = |scores: Vec<(f64, u32)>| match self.settings.per {
                 Per::Row => Ranking::of_rows_in_groups(scores),
@@ -152,10 +152,11 @@ pub(super) fn not_saved(asked: String, saved: impl Iterator<Item = String>) -> E
 }
 
 /// The tail of each segment at one level, or why it has no threshold.
-struct Tails(Vec<Result<Tail, Unbounded>>);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Tails(Vec<Result<Tail, Unbounded>>);
 
 impl Tails {
-    fn new(target: Target, ranked: &[usize]) -> Self {
+    pub fn new(target: Target, ranked: &[usize]) -> Self {
         let tail = |&found: &usize| match Level::ratio(target.order(found) as u64, found as u64 + 1)
         {
             Ok(level) => Ok(Tail::new(level, found)),
@@ -168,14 +169,30 @@ impl Tails {
         if let ([Ok(tail)], true) = (self.0.as_mut_slice(), scored.segments.is_empty()) {
             return tail.push(scored.first, &scored.inflated_costs);
         }
-        for (i, segment) in scored.ranked() {
-            if let Ok(tail) = &mut self.0[segment] {
-                tail.add(scored.id(i), scored.inflated_costs[i]);
-            }
+        scored
+            .ranked()
+            .for_each(|(i, segment)| self.add(segment, scored.id(i), scored.inflated_costs[i]));
+    }
+
+    pub fn add(&mut self, segment: usize, id: usize, score: f64) {
+        if let Ok(tail) = &mut self.0[segment] {
+            tail.add(id, score);
         }
     }
 
-    fn finish(self) -> Result<Vec<Threshold>> {
+    /// Keeps only the scores between each segment's floor and ceiling.
+    pub fn between(self, bounds: impl Iterator<Item = (f64, f64)>) -> Self {
+        let narrow =
+            |(tail, (floor, ceiling)): (Result<Tail, _>, _)| Ok(tail?.between(floor, ceiling));
+        Self(self.0.into_iter().zip(bounds).map(narrow).collect())
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        let merge = |(own, other): (Result<Tail, _>, Result<Tail, _>)| Ok(own?.merge(other?));
+        Self(self.0.into_iter().zip(other.0).map(merge).collect())
+    }
+
+    pub fn finish(self) -> Result<Vec<Threshold>> {
         let threshold = |tail: Result<Tail, Unbounded>| match tail {
             Ok(tail) => tail.threshold().map_err(|_| Error::RowsChanged),
             Err(reason) => Ok(Threshold::Unbounded(reason)),

@@ -53,6 +53,24 @@ impl Histogram {
         bins
     }
 
+    /// The number of values.
+    pub(crate) fn count(&self) -> usize {
+        self.bins.values().map(|&(count, _)| count as usize).sum()
+    }
+
+    /// Two numbers between which the `order`-th smallest value lies. Order 0 is at minus infinity,
+    /// and any past the last at infinity.
+    pub(crate) fn bounds(&self, order: usize) -> (f64, f64) {
+        let bins = self.cumulative();
+        match bins.get(bins.partition_point(|&(_, count)| count < order as u64)) {
+            _ if order == 0 => (f64::NEG_INFINITY, f64::NEG_INFINITY),
+            Some(&(top, _)) if top.is_finite() => {
+                (top - top.abs() / 1000.0 - f64::MIN_POSITIVE, top)
+            }
+            _ => (f64::INFINITY, f64::INFINITY),
+        }
+    }
+
     /// A counted value, within 0.1% above the least one that `share` of them do not exceed.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         self.quantiles(&[share])[0]

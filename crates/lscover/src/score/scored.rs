@@ -1,6 +1,10 @@
 //! What a predictor knows of its observations once they have been compared with the fit.
 
+use serde::{Deserialize, Serialize};
+
+use crate::fit::Fit;
 use crate::kernels::vector::dot;
+use crate::score::residual::Score;
 
 /// In place of the segment of an observation that is not ranked.
 pub(crate) const UNRANKED: u32 = u32::MAX;
@@ -9,7 +13,7 @@ pub(crate) const UNRANKED: u32 = u32::MAX;
 ///
 /// Where rows are held out of the fit, nothing is inflated: a held-out row's inflated cost is its
 /// cost rounded outward, and its leverage is that of a new row, infinite outside the span.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scored {
     /// The index of the first row.
     pub(crate) first: usize,
@@ -80,13 +84,36 @@ impl Scored {
     }
 
     #[inline]
-    pub(crate) fn root_weight(&self, i: usize) -> f64 {
+    fn root_weight(&self, i: usize) -> f64 {
         self.root_weights.get(i).copied().unwrap_or(1.0)
     }
 
     /// Each ranked observation's position here, and its segment.
     pub(crate) fn ranked(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.len()).filter_map(|i| Some((i, self.segment(i)? as usize)))
+    }
+
+    /// How far a row's residual may lie from the computed one.
+    #[inline]
+    pub(crate) fn slack(&self, fit: &Fit, i: usize) -> f64 {
+        fit.rounding.slack(self.leverages[i], self.root_weight(i))
+    }
+
+    /// Each ranked row's position and segment, and the score of its residual over `√(1 + h)`, rounded
+    /// up. A new row outside the span gets the whole line, so none is ranked.
+    pub(crate) fn held_out_scores(
+        &self,
+        fit: &Fit,
+        response: usize,
+        score: Score,
+    ) -> impl Iterator<Item = (usize, usize, f64)> {
+        self.ranked().filter(|&(i, _)| self.leverages[i].is_finite()).filter_map(
+            move |(i, segment)| {
+                let misfit = score.of(self.residual(i, response)?) + self.slack(fit, i);
+                let score = misfit / (1.0 + self.leverages[i]).sqrt();
+                Some((i, segment, score + score.abs() * fit.rounding.relative))
+            },
+        )
     }
 
     /// Adds the observations that follow these.

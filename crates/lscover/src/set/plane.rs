@@ -4,12 +4,12 @@
 //! runs over a closed interval as `x` runs over the whole line, which is how the search for the
 //! supremum covers both tails.
 
-use super::excess;
 use crate::error::Input;
 use crate::fit::Fit;
 use crate::fit::workspace::Workspace;
 use crate::kernels::tile::tiles;
 use crate::ranking::order_statistic;
+use crate::score::excess::Excess;
 use crate::{Bound, Error, Level, Model, Result, Rows};
 
 /// The paper's prediction set in the `(x, y)` plane, exactly.
@@ -176,7 +176,7 @@ impl PlaneSet {
         let (least_square, greatest_square) = product(overlap, overlap);
 
         let own_weight = |shrink: f64| (2.0 - shrink.powi(4)).sqrt();
-        let other_weight = |leverage: f64| (1.0 + leverage * excess(leverage)).sqrt();
+        let other_weight = |leverage: f64| (1.0 + leverage * Excess::SET.at(leverage)).sqrt();
         let ratio = (
             own_weight(shrink.1)
                 / other_weight(rounding.up(point.leverage) - least_square.max(0.0)),

@@ -1,6 +1,8 @@
 //! The core crate against its definitions, its guarantee and its documented cases.
 
+mod absorbed;
 mod cases;
+mod cluster;
 mod counting;
 mod data;
 mod definitions;
@@ -16,3 +18,4 @@ mod saved;
 mod sets;
 mod sources;
 mod supplement;
+mod wide;

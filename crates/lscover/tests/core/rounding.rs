@@ -3,8 +3,8 @@
 use lscover::data::OwnedRows;
 use lscover::fit::QrFactor;
 use lscover::score::BlockBound;
-use lscover::{Bound, Model, Rows};
-use ndarray::{Array1, Array2, array};
+use lscover::{Bound, Level, Model, Predictor, Rows, Settings, Side};
+use ndarray::{Array1, Array2, Axis, array, concatenate};
 
 use crate::data::{gaussian, random};
 
@@ -82,4 +82,35 @@ fn far_rows_of_no_weight_cost_no_digits() {
         (fit.coefficients()[(0, 0)] - 3.0).abs() < 1e-12
             && (fit.intercepts()[0] - 0.1).abs() < 1e-12
     );
+}
+
+#[test]
+fn a_derived_column_at_any_rounding_changes_no_width() {
+    let (count, random) = (100_000, &mut random(1));
+    let price =
+        gaussian(random, count, 1).mapv(|x| (100.0 * (5.0 + 0.5 * x).exp()).round() / 100.0);
+    let y = &price * 3.0 + gaussian(random, count, 1);
+    let widths = |x: Array2<f64>| {
+        let predictor =
+            Predictor::fit(Rows::new(x.view(), y.view()).unwrap(), Settings::default()).unwrap();
+        let intervals =
+            predictor.intervals(&Rows::unlabelled(x.view()).slice(0..50), Level::USUAL, Side::Both);
+        let widths = intervals.unwrap().into_iter().map(|interval| interval.upper - interval.lower);
+        Array1::from_iter(widths.chain([predictor.threshold(Level::USUAL).unwrap().value().sqrt()]))
+    };
+    let plain = widths(price.clone());
+    let net = |places| {
+        price.mapv(|price| (price / 1.19 * 10_f64.powi(places)).round() / 10_f64.powi(places))
+    };
+    for derived in (0..16).map(net).chain([price.mapv(|price| f64::from((price + 2.0) as f32))]) {
+        assert_ratios(&widths(concatenate![Axis(1), price, derived]), &plain, 0.99, 1.01);
+    }
+}
+
+/// The design of NIST's Filip: 82 points between −8.8 and −3.1, and their first ten powers.
+#[test]
+fn a_polynomial_of_degree_ten_keeps_its_rank() {
+    let x = Array2::from_shape_fn((82, 10), |(i, j)| (-8.8 + 0.07 * i as f64).powi(j as i32 + 1));
+    let y = gaussian(&mut random(0), 82, 1);
+    assert_eq!(Model::default().fit(&Rows::new(x.view(), y.view()).unwrap()).unwrap().rank(), 11);
 }

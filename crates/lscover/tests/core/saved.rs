@@ -4,6 +4,7 @@ use ciborium::Value;
 use lscover::predictor::SavedPredictor;
 use lscover::{Bound, Error, Level, Model, Predictor, Settings, Side};
 
+use crate::absorbed::with_levels;
 use crate::data::{random, regression};
 use crate::sources::every_kind;
 
@@ -16,7 +17,7 @@ fn sides(predictor: &Predictor<'_>) -> Vec<Side> {
 #[test]
 fn a_saved_predictor_gives_the_same_ends_and_takes_its_rows_back() {
     let levels = [0.5, 0.8, 0.999].map(|level| Level::new(level).unwrap());
-    for (data, settings) in every_kind() {
+    for (data, settings) in every_kind().into_iter().chain(with_levels()) {
         let (live, new) = (Predictor::fit(&data, settings).unwrap(), data.view().unwrap());
         let mut bytes = Vec::new();
         ciborium::into_writer(&live.save(&levels, &sides(&live)).unwrap(), &mut bytes).unwrap();
@@ -98,7 +99,7 @@ fn damaged(value: &Value) -> Vec<Value> {
 #[test]
 fn a_damaged_predictor_is_refused_or_answers_without_a_panic() {
     let (level, mut refused) = (Level::new(0.8).unwrap(), 0);
-    for (data, settings) in every_kind() {
+    for (data, settings) in every_kind().into_iter().chain(with_levels()) {
         let (live, new) =
             (Predictor::fit(&data, settings).unwrap(), data.view().unwrap().slice(0..8));
         let side = *sides(&live).last().unwrap();

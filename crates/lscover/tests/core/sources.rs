@@ -12,7 +12,7 @@ use lscover::{Blocks, Error, Level, Model, Predictor, Result, Settings, Side};
 use crate::data::{assert_all_close, random, regression, weights};
 
 #[derive(Default)]
-struct Streamed {
+pub struct Streamed {
     rows: Mutex<OwnedRows>,
     is_in_memory: bool,
     cancels: bool,
@@ -21,7 +21,7 @@ struct Streamed {
     fetched: AtomicUsize,
 }
 
-fn streamed(rows: &OwnedRows) -> Streamed {
+pub fn streamed(rows: &OwnedRows) -> Streamed {
     Streamed { rows: Mutex::new(rows.clone()), ..Streamed::default() }
 }
 
@@ -167,6 +167,7 @@ fn p_values_fetch_no_row_twice() {
     let data = regression(&mut random(0), 20_000, 5, 1);
     let (source, rows) = (streamed(&data), data.view().unwrap());
     let predictor = Predictor::fit(&source, Settings::default()).unwrap();
+    source.fetched.store(0, Relaxed);
     for first in (0..20_000).step_by(1000) {
         predictor.p_values(&rows.slice(first..first + 1000), Side::Both).unwrap();
     }
