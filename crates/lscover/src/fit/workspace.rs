@@ -93,12 +93,6 @@ impl Workspace {
         values
     }
 
-    /// Needs [`Self::whiten`].
-    pub fn whitened_row(&self, row: usize, target: &mut Vec<f64>) {
-        target.clear();
-        target.extend((0..self.whitened.columns()).map(|j| self.whitened.column(j)[row]));
-    }
-
     /// Whether the tile's `row`, whose `x S⁻¹ xᵀ` is `new_leverage`, lies in the span of the fitted rows.
     pub fn is_spanned(&self, fit: &Fit, row: usize, new_leverage: f64) -> bool {
         fit.aliases.is_empty() || {

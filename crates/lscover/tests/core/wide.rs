@@ -82,13 +82,13 @@ fn blocks_of_every_size_match_the_definition() {
         let certificate = Model::default().certify_blocks(&blocks, Default::default()).unwrap();
         let left_out = certificate.fit().leave_one_block_out_costs(&blocks).unwrap();
         let (problem, scores) = (Problem::new(&blocks, Model::default()), certificate.scores());
-        for block in 0..sizes.len() - 1 {
+        for (block, &left_out) in left_out.iter().enumerate().take(sizes.len() - 1) {
             let odds = problem.odds(block);
             let literal = problem.observations[block].cost(&problem.without(block).fit());
             let expected =
                 [odds / (1.0 + odds), problem.inflated_cost(block, Bound::Refined), literal];
             assert_all_close(
-                &[scores.leverages[block], scores.inflated_costs[block], left_out[block]],
+                &[scores.leverages[block], scores.inflated_costs[block], left_out],
                 &expected,
                 1e-8,
             );
