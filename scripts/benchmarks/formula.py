@@ -1,6 +1,6 @@
 """The peers that are written by hand: the same formulas in NumPy, as fast as we could make them.
 
-As a program it certifies a CSV with polars: python formula.py FILE RESPONSE
+As a program it certifies a CSV with polars: python formula.py FILE RESPONSE [FEATURE …]
 """
 
 import sys
@@ -66,6 +66,6 @@ def service_location(replicates: int, n: int, tests: int, batch: int = 250) -> F
 if __name__ == "__main__":
     import polars as pl
 
-    table = pl.read_csv(sys.argv[1])
+    table = pl.read_csv(sys.argv[1], columns=sys.argv[2:] if sys.argv[3:] else None)
     design = table.drop(sys.argv[2]).with_columns(intercept=1.0).to_numpy()
     print(threshold(design, table[sys.argv[2]].to_numpy()))

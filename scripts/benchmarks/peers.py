@@ -17,13 +17,9 @@ from numpy.testing import assert_allclose
 from online_cp import ConformalRidgeRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KernelDensity
-from timing import regression, seconds, shown
+from timing import regression, report, seconds
 
 import lscover
-
-
-def report(job: str, ours: float, peer: str, theirs: float) -> None:
-    timing.row(job, shown(ours), peer, shown(theirs), f"{float(f'{theirs / ours:.3g}'):g}")
 
 
 def certify(job: str, rows: int, features: int) -> None:

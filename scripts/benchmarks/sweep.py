@@ -1,4 +1,4 @@
-"""Everything else that a user can call, at one size and at ten times that size."""
+"""Everything else that a user can call: at one size, at ten times the rows, and the columns."""
 
 import tempfile
 from collections.abc import Callable
@@ -13,13 +13,30 @@ from timing import regression, seconds
 
 import lscover
 
-# A job takes a size and a scratch folder, and gives its time and any peak memory.
-Job = Callable[[int, Path], tuple[float, float | None]]
+# A job takes rows, features and a scratch folder, and gives its time and any peak memory.
+Job = Callable[[int, int, Path], tuple[float, float | None]]
+FEATURES = 10
 Prepare = Callable[[timing.Floats, timing.Floats], Callable[[], Any]]
 
 
-def call(prepare: Prepare, features: int = 20) -> Job:
-    return lambda size, _: (seconds(prepare(*regression(size, features)), 0.3), None)
+def call(prepare: Prepare) -> Job:
+    return lambda size, features, _: (seconds(prepare(*regression(size, features)), 0.3), None)
+
+
+def on_frame(**settings: Any) -> Job:
+    def job(size: int, features: int, _: Path) -> tuple[float, None]:
+        table = labelled(size, features).drop("unit").to_pandas()
+        new = table.head(1000)
+        fit = partial(lscover.certify, "y ~ .", data=table, **settings)
+        return seconds(lambda: fit().predict_frame(new), 0.3), None
+
+    return job
+
+
+def labelled(size: int, features: int) -> pl.DataFrame:
+    index = pl.int_range(size)
+    kind, unit = pl.format("k{}", index * 7 % 50), index // 5
+    return timing.frame(size, features).with_columns(kind=kind, unit=unit)
 
 
 def certify(**settings: Callable[[timing.Floats, timing.Floats], Any]) -> Job:
@@ -33,23 +50,22 @@ def certify(**settings: Callable[[timing.Floats, timing.Floats], Any]) -> Job:
 
 
 def command(line: str, suffix: str = "csv") -> Job:
-    def job(size: int, folder: Path) -> tuple[float, float]:
-        table, file = timing.frame(size, 10), folder / f"table.{suffix}"
-        index = pl.int_range(size)
-        table = table.with_columns(kind=pl.format("k{}", index * 7 % 50), unit=index % (size // 5))
+    def job(size: int, features: int, folder: Path) -> tuple[float, float]:
+        table, file = labelled(size, features), folder / f"table.{suffix}"
         if suffix == "xlsx":
             table.to_pandas().to_excel(file, index=False)
         elif suffix == "parquet":
             table.write_parquet(file)
         else:
             table.write_csv(file, float_precision=6)
-        return timing.process(*(word.format(file=file, folder=folder) for word in line.split()))[:2]
+        words = (word.format(file=file, folder=folder) for word in line.split())
+        return timing.process(*words, runs=1 if "--learn" in line else 3)[:2]
 
     return job
 
 
 def study(scenario: str, methods: str, replicates: int) -> Job:
-    def job(size: int, folder: Path) -> tuple[float, float]:
+    def job(size: int, _: int, folder: Path) -> tuple[float, float]:
         file = folder / "study.toml"
         file.write_text(
             f"seed = 1\nreplicates = {replicates}\nn = [{size}]\nlevels = [0.9]\n"
@@ -83,9 +99,16 @@ JOBS: dict[str, tuple[int, Job]] = {
     ),
     "Python, kernel set and its members": (
         10**4,
-        call(lambda X, _: lambda: lscover.KernelSet(X, 0.2).contains(X), 2),
+        call(lambda X, _: lambda: lscover.KernelSet(X[:, :2], 0.2).contains(X[:, :2])),
     ),
-    "Python, tuned kernel set": (10**3, call(lambda X, _: partial(lscover.KernelSet.tuned, X), 2)),
+    "Python, tuned kernel set": (
+        10**3,
+        call(lambda X, _: partial(lscover.KernelSet.tuned, X[:, :2])),
+    ),
+    "Python, a frame with a category": (10**5, on_frame()),
+    "Python, a frame by segment": (10**5, on_frame(by="kind", side="equal-tails")),
+    "Python, a frame with a confidence": (10**5, on_frame(confidence=0.95)),
+    "Python, a learnt frame": (2000, on_frame(learn=True)),
     "command, start-up": (20, command(FIT)),
     "command, CSV": (10**5, command(FIT)),
     "command, Parquet": (10**5, command(FIT, "parquet")),
@@ -98,6 +121,16 @@ JOBS: dict[str, tuple[int, Job]] = {
     "command, --costs": (10**5, command(FIT + " --costs {folder}/costs.csv")),
     "command, --plot PNG": (10**5, command(FIT + " --plot {folder}/plot.png")),
     "command, predict": (10**5, command(PREDICT + " --ignore kind,unit")),
+    "command, a formula": (10**5, command("lscover fit {file} --formula y~.-unit+s(x0)+x1:kind")),
+    "command, --by": (10**5, command(FIT + " --by kind")),
+    "command, --per row": (
+        10**5,
+        command("lscover fit {file} --response y --group unit --per row"),
+    ),
+    "command, --ridge auto": (10**5, command(FIT + " --ridge auto")),
+    "command, --save": (10**5, command(FIT + " --save {folder}/model")),
+    "command, --learn": (10**5, command(FIT + " --learn")),
+    "command, check": (10**5, command("lscover check {file} {file} --response y --ignore unit")),
     "command, sets": (
         1000,
         command("lscover-experiments sets {file} --x x0 --y y --out {folder}/sets"),
@@ -112,12 +145,14 @@ JOBS: dict[str, tuple[int, Job]] = {
 }
 
 if __name__ == "__main__":
-    timing.header("job", "N", "at N", "at 10 N")
+    timing.header("job", "N", "at N", "at 10 N", "at 10 d")
     for name in filter(timing.is_wanted, JOBS):
         size, job = JOBS[name]
-        cells = []
-        for rows in (size, 10 * size):
+        shapes = [(size, FEATURES), (10 * size, FEATURES), (size, 10 * FEATURES)]
+        cells = ["", "", ""]
+        # A study has its scenario's own columns, and a set lies in the plane.
+        for place, shape in enumerate(shapes[:2] if "study" in name or " set" in name else shapes):
             with tempfile.TemporaryDirectory() as scratch:
-                elapsed, megabytes = job(rows, Path(scratch))
-            cells.append(timing.shown(elapsed) + (f", {megabytes:.0f} MB" if megabytes else ""))
+                elapsed, megabytes = job(*shape, Path(scratch))
+            cells[place] = timing.shown(elapsed) + (f", {megabytes:.0f} MB" if megabytes else "")
         timing.row(name, f"{size:,}", *cells)

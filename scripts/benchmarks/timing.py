@@ -89,5 +89,9 @@ def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
+def report(job: str, ours: float, peer: str, theirs: float) -> None:
+    row(job, shown(ours), peer, shown(theirs), f"{float(f'{theirs / ours:.3g}'):g}")
+
+
 def is_wanted(name: str) -> bool:
     return all(word in name for word in sys.argv[1:])
