@@ -39,6 +39,11 @@ pub enum Error {
          so leave it out with --ignore, or use --learn"
     )]
     TooWide { found: usize, limit: usize, widest: String, width: usize },
+    #[error(
+        "the design has more than {} million numbers, the limit for groups whose rows lie apart; \
+         sort the table by its groups", limit / 1_000_000
+    )]
+    TooLargeToGroup { limit: usize },
     #[error("{0} needs more different values than the rows have")]
     TooFewValues(String),
     #[error(

@@ -79,7 +79,7 @@ impl Fitted {
                 let mut cells = averaged.clone();
                 cells.column_mut(variable).fill(value);
                 let rows = design.rows(cells, None).map_err(locate(records, |row| few[row]))?;
-                let predictions = self.predictor.least_squares().predict(rows.x.view())?;
+                let predictions = self.predictor.least_squares().predict_rows(&rows.view()?)?;
                 let mean =
                     predictions.index_axis(Axis(1), 0).mapv(&back).mean().unwrap_or(f64::NAN);
                 Ok((if labels.is_empty() { value } else { place as f64 }, mean))

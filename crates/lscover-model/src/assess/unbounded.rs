@@ -72,11 +72,12 @@ impl Fitted {
             )
         };
         let Some(linear) = self.design.linear() else { return none() };
+        // An absorbed category's share comes last.
         let mut rest = shares.iter();
-        let by_term = linear
-            .terms
-            .iter()
-            .map(|term| (term, rest.by_ref().take(linear.term_width(term)).sum::<f64>()));
+        let by_term = linear.terms.iter().map(|term| match term[0].is_absorbed {
+            true => (term, shares.last().copied().unwrap_or(0.0)),
+            false => (term, rest.by_ref().take(linear.term_width(term)).sum::<f64>()),
+        });
         let Some((term, share)) =
             by_term.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, share)| *share >= 0.4)
         else {

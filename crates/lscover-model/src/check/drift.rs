@@ -176,13 +176,9 @@ fn backtest(evidence: &Evidence<'_>, order: &[usize], response: usize) -> Result
         return Ok(None);
     }
     let plain = |rows: &[usize]| -> Result<OwnedRows> {
-        let OwnedRows { x, y, weights, .. } = evidence.rows.view()?.select(rows);
-        Ok(OwnedRows {
-            x,
-            y: y.select(ndarray::Axis(1), &[response]),
-            weights,
-            ..OwnedRows::default()
-        })
+        let own = evidence.rows.view()?.select(rows);
+        let y = own.y.select(ndarray::Axis(1), &[response]);
+        Ok(OwnedRows { y, segments: None, groups: None, ..own })
     };
     let predictor = Predictor::fit(
         plain(earlier)?,

@@ -108,7 +108,7 @@ impl<'a> Evidence<'a> {
             table.time.is_some_and(|t| std::ptr::eq(own.column, &all.table.columns()[t]))
         };
         let time = columns.iter().position(is_time);
-        let predictions = fitted.predictor.least_squares().predict(rows.x.view())?;
+        let predictions = fitted.predictor.least_squares().predict_rows(&rows.view()?)?;
         Ok(Self {
             fitted,
             level: fitted.levels[0],

@@ -1,9 +1,8 @@
 //! Are new rows covered as often as they should be?
 
 use lscover::data::OwnedRows;
-use lscover::fit::QrFactor;
-use lscover::{Level, Rows};
-use ndarray::Axis;
+
+use lscover::{Level, Predictor, Settings};
 
 use super::evidence::{Evidence, Stretches};
 use super::finding::{FALSE_ALARMS, Finding, FindingKind, MATTERING_MISSES};
@@ -75,7 +74,7 @@ pub(super) fn check(
         return Ok(None);
     }
     // Where the fit itself is uncertain, coverage varies more than an order statistic's does.
-    let p_value = observed.p_value.max(pooled_test(evidence, &some_of(new)?)?);
+    let p_value = observed.p_value.max(pooled_test(evidence, some_of(new)?)?);
     let message = format!(
         "The new rows are unlike the fitted ones: {} of {} are covered, where chance allows {} to {}, so the guarantee does not apply to them: fit rows like these.",
         percent(observed.coverage.share()),
@@ -106,25 +105,27 @@ fn some_of(new: &NewRows<'_>) -> Result<Vec<OwnedRows>> {
 
 /// One fit to the fitted and the new rows together treats them all alike. So if they are
 /// exchangeable, the ranks of the new rows' residuals and leverages are a random draw.
-fn pooled_test(evidence: &Evidence<'_>, new: &[OwnedRows]) -> Result<f64> {
-    let model = evidence.fitted.predictor.settings().model;
-    let parts: Vec<Rows<'_>> =
-        [&evidence.rows].into_iter().chain(new).map(OwnedRows::view).collect::<Result<_, _>>()?;
-    let mut factor = QrFactor::new(&parts[0], model.intercept)?;
-    for part in &parts[1..] {
-        factor = factor.merge(QrFactor::new(part, model.intercept)?)?;
-    }
-    let fit = factor.solve(model.ridge)?;
-    let (mut sums, mut costs, mut leverages) = (Vec::new(), Vec::new(), Vec::new());
-    for part in &parts {
-        sums.extend((&part.y() - &fit.predict(part.x())?).sum_axis(Axis(1)));
-        let spectra = fit.spectra(part)?;
-        costs.extend(spectra.costs());
-        leverages.extend(spectra.leverages());
-    }
+fn pooled_test(evidence: &Evidence<'_>, new: Vec<OwnedRows>) -> Result<f64> {
+    let mut pool =
+        OwnedRows { segments: None, groups: None, unseen: None, ..evidence.rows.clone() };
+    new.into_iter().try_for_each(|part| pool.append(part))?;
+    // Every unseen level has one code, far beyond the others.
+    let unseen = pool
+        .levels
+        .iter()
+        .flatten()
+        .filter(|&&code| code < u32::MAX)
+        .max()
+        .map_or(0, |last| last + 1);
+    pool.levels.iter_mut().flatten().for_each(|code| *code = unseen.min(*code));
+    let predictor =
+        Predictor::fit(&pool, Settings::from(evidence.fitted.predictor.settings().model))?;
+    let scored = predictor.scores()?;
+    let signed: Vec<f64> = (0..scored.len()).filter_map(|row| scored.residual(row, 0)).collect();
+    let (costs, leverages) = (scored.costs(), scored.leverages());
     let (fitted, all) = (evidence.len(), costs.len());
     let is_new: Vec<_> = (0..all).map(|row| Some(usize::from(row >= fitted))).collect();
-    let scores = [&sums, &costs, &leverages].map(|values| ranks(values));
+    let scores = [&signed, &costs, leverages].map(ranks);
     let misses =
         |ranks: &[f64]| ranks.iter().filter(|&&rank| rank > evidence.level.value()).count();
     let of_misses =

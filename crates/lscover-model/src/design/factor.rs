@@ -77,22 +77,31 @@ impl Factor {
         Ok(values)
     }
 
+    /// For a category, the column that each record belongs in, if the fitted rows called for it.
+    pub fn level_columns(
+        &self,
+        records: ArrayView2<'_, f64>,
+        schema: &Schema,
+    ) -> Option<Vec<Option<usize>>> {
+        let (levels, has_indicator) = (self.levels(schema)?, self.has_indicator(schema));
+        let column = |&code: &f64| match code.is_nan() {
+            true => has_indicator.then_some(levels.len()),
+            false => (code >= 0.0).then_some(code as usize),
+        };
+        Some(records.column(self.expression.bare()?).iter().map(column).collect())
+    }
+
     /// The columns, and which rows belong in a column that the fitted rows did not call for.
     pub fn block(
         &self,
         records: ArrayView2<'_, f64>,
         schema: &Schema,
     ) -> Result<(Block, Vec<usize>), OutsideDomain> {
-        let (values, has_indicator) = (self.values(records, schema)?, self.has_indicator(schema));
-        if let Some(levels) = self.levels(schema) {
-            let column = |&code: &f64| match code.is_nan() {
-                true => has_indicator.then_some(levels.len()),
-                false => (code >= 0.0).then_some(code as usize),
-            };
-            let columns: Vec<_> = values.iter().map(column).collect();
+        if let Some(columns) = self.level_columns(records, schema) {
             let unseen = (0..columns.len()).filter(|&row| columns[row].is_none()).collect();
             return Ok((Block::Levels(columns), unseen));
         }
+        let (values, has_indicator) = (self.values(records, schema)?, self.has_indicator(schema));
         let gaps: Vec<usize> = (0..values.len()).filter(|&row| values[row].is_nan()).collect();
         let indicator = has_indicator.then(|| values.mapv(|value| f64::from(value.is_nan())));
         let mut numbers = match &self.curve {

@@ -14,6 +14,8 @@ pub(crate) struct Part {
     pub factor: usize,
     /// Whether a category's first level has no column, since another term already spans it.
     pub drops_first_level: bool,
+    /// Whether a category, alone in its term, is given to the fit as codes and not as columns.
+    pub is_absorbed: bool,
 }
 
 pub(crate) type Term = Vec<Part>;
@@ -47,7 +49,28 @@ pub(crate) fn margins(
 
 impl Linear<'_> {
     fn part_width(&self, part: &Part) -> usize {
-        self.factors[part.factor].width(self.schema).saturating_sub(part.drops_first_level.into())
+        let all = if part.is_absorbed { 0 } else { self.factors[part.factor].width(self.schema) };
+        all.saturating_sub(part.drops_first_level.into())
+    }
+
+    /// The absorbed category, and how many design columns come before its term.
+    pub fn absorbed(&self) -> Option<(Part, usize)> {
+        let position = self.terms.iter().position(|term| term[0].is_absorbed)?;
+        let before = self.terms[..position].iter().map(|term| self.term_width(term)).sum();
+        Some((self.terms[position][0], before))
+    }
+
+    /// Each record's level of the absorbed category, if there is one.
+    pub fn level_codes(&self, records: ArrayView2<'_, f64>) -> Option<Vec<u32>> {
+        let columns =
+            self.factors[self.absorbed()?.0.factor].level_columns(records, self.schema)?;
+        Some(
+            columns.into_iter().map(|column| column.map_or(u32::MAX, |code| code as u32)).collect(),
+        )
+    }
+
+    fn dense_terms(&self) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(|term| !term[0].is_absorbed)
     }
 
     pub fn term_width(&self, term: &Term) -> usize {
@@ -64,7 +87,8 @@ impl Linear<'_> {
         labels.join(":")
     }
 
-    /// The name of each design column. No two are the same, and none is `intercept`.
+    /// The name of each design column, and of each absorbed level as if it had one. No two are the
+    /// same, and none is `intercept`.
     pub fn column_names(&self) -> Vec<String> {
         let mut taken = HashSet::from(["intercept".to_owned()]);
         let mut all = Vec::new();
@@ -93,7 +117,7 @@ impl Linear<'_> {
                 && factor.curve.is_none()
                 && factor.levels(self.schema).is_none()
         };
-        !self.schema.keeps_missing && self.terms.iter().enumerate().all(is_variable)
+        !self.schema.keeps_missing && self.dense_terms().enumerate().all(is_variable)
     }
 
     /// The design rows, and each one's squared norm in the columns that the design lacks.
@@ -106,7 +130,7 @@ impl Linear<'_> {
         let blocks: Vec<(Block, Vec<usize>)> = blocks.collect::<Result<_, _>>()?;
         let (mut x, mut unseen) = (vec![0.0; rows * self.width()], Array1::zeros(rows));
         let mut start = 0;
-        for term in self.terms {
+        for term in self.dense_terms() {
             let end = start + rows * self.term_width(term);
             self.write_term(term, &blocks, rows, &mut x[start..end]);
             start = end;
@@ -131,6 +155,14 @@ impl Linear<'_> {
         rows: usize,
         target: &mut [f64],
     ) {
+        if let [only] = term[..]
+            && let Block::Numbers(numbers) = &blocks[only.factor].0
+        {
+            let shape = (rows, numbers.ncols()).f();
+            return ndarray::ArrayViewMut2::from_shape(shape, target)
+                .expect("as wide")
+                .assign(numbers);
+        }
         let (mut products, mut stride) = (vec![(0, Array1::<f64>::ones(rows))], 1);
         let mut places: Vec<Option<usize>> = vec![Some(0); rows];
         for part in term {
@@ -164,8 +196,12 @@ impl Linear<'_> {
     pub fn is_valid(&self) -> bool {
         let is_valid = |part: &Part| {
             let factor = self.factors.get(part.factor);
-            factor.is_some_and(|f| !part.drops_first_level || f.levels(self.schema).is_some())
+            factor.is_some_and(|f| {
+                !(part.drops_first_level || part.is_absorbed) || f.levels(self.schema).is_some()
+            })
         };
-        self.terms.iter().all(|term| !term.is_empty() && term.iter().all(is_valid))
+        let absorbing = self.terms.iter().filter(|term| term.iter().any(|part| part.is_absorbed));
+        absorbing.map(Vec::len).sum::<usize>() <= 1
+            && self.terms.iter().all(|term| !term.is_empty() && term.iter().all(is_valid))
     }
 }

@@ -42,6 +42,15 @@ impl Design {
             .map_or_else(|| self.linear().map_or(0, |linear| linear.width()), Learned::width)
     }
 
+    /// The same design with a column for every level.
+    pub fn unabsorbed(&self) -> Self {
+        let mut design = self.clone();
+        if let Basis::Terms(terms) = &mut design.basis {
+            terms.iter_mut().flatten().for_each(|part| part.is_absorbed = false);
+        }
+        design
+    }
+
     /// What each factor is to the learner.
     pub fn inputs(&self) -> Vec<Input> {
         let input = |factor: &Factor| match factor.levels(&self.schema) {
@@ -101,8 +110,9 @@ impl Design {
             (rows.x, rows.weights) = (expanded.x, Some(given * expanded.weights));
             rows.y.mapv_inplace(|y| learned.response().forward(y));
         } else if let Some(linear) = self.linear() {
+            rows.levels = linear.level_codes(records.view());
             if linear.is_plain() {
-                rows.x = records.slice_move(s![.., ..linear.terms.len()]);
+                rows.x = records.slice_move(s![.., ..linear.width()]);
             } else {
                 let (x, unseen) = linear.expand(records.view())?;
                 (rows.x, rows.unseen) =

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use lscover::data::{OwnedRows, Source};
+use lscover::data::OwnedRows;
 use lscover::{Level, Predictor, Side};
-use ndarray::Array2;
+use ndarray::{Array1, Array2, Axis, concatenate, s};
 
-use super::observations::Observations;
+use super::observations::{Observations, locate};
 use crate::design::Design;
 use crate::roles::screening::LeftOut;
 use crate::{Error, Result};
@@ -158,29 +158,63 @@ impl Fitted {
 
     /// Every row that was fitted, with one column for each of [`Self::terms`]. Fails for a saved model.
     pub fn design_rows(&self) -> Result<OwnedRows> {
-        let observations = &self.table()?.observations;
-        Ok(observations.fetch(&Vec::from_iter(0..observations.len()))?)
+        let records = &self.table()?.observations.records;
+        let rows = self.design.unabsorbed().rows(records.load(0..records.len())?, None);
+        rows.map_err(locate(records, |row| row))
     }
 
     /// One row for each of [`Self::terms`], and one column for each response.
     pub fn coefficients(&self) -> Array2<f64> {
-        let all = self.predictor.least_squares().coefficients();
-        if self.is_learned() { Array2::zeros((0, all.ncols())) } else { all.to_owned() }
+        let fit = self.predictor.least_squares();
+        let dense = fit.coefficients();
+        match self.level_effects() {
+            Some((before, _, effects)) => concatenate![
+                Axis(0),
+                dense.slice(s![..before, ..]),
+                effects,
+                dense.slice(s![before.., ..])
+            ],
+            None if self.is_learned() => Array2::zeros((0, dense.ncols())),
+            None => dense.to_owned(),
+        }
+    }
+
+    /// The intercept of each response; 0 if none was fitted.
+    pub fn intercepts(&self) -> Array1<f64> {
+        let own = self.predictor.least_squares().intercepts();
+        self.level_effects().map_or_else(|| own.to_owned(), |(_, first, _)| first + own)
+    }
+
+    /// An absorbed category as its columns would have it: how many terms come before it, what its
+    /// first level adds to the intercept, and its coefficients.
+    fn level_effects(&self) -> Option<(usize, Array1<f64>, Array2<f64>)> {
+        let (part, before) = self.design.linear()?.absorbed()?;
+        let known = self.predictor.least_squares().level_effects()?;
+        // The fit knows nothing of the last levels if only held-out rows have them.
+        let shape = (self.design.factors[part.factor].width(&self.design.schema), known.ncols());
+        let effects = Array2::from_shape_fn(shape, |at| known.get(at).copied().unwrap_or(0.0));
+        Some(match effects.rows().into_iter().next().filter(|_| part.drops_first_level) {
+            Some(first) => (before, first.to_owned(), &effects.slice(s![1.., ..]) - &first),
+            None => (before, Array1::zeros(shape.1), effects),
+        })
     }
 
     /// Each term's name, the intercept first, and its coefficient for each response.
     pub fn named_coefficients(&self) -> Vec<(String, Vec<f64>)> {
         let has_intercept = self.predictor.settings().model.intercept && !self.is_learned();
-        let intercepts = self.predictor.least_squares().intercepts();
-        let first = has_intercept.then(|| ("intercept".to_owned(), intercepts.to_vec()));
+        let first = has_intercept.then(|| ("intercept".to_owned(), self.intercepts().to_vec()));
         let coefficients = self.coefficients();
         let others = self.terms().into_iter().zip(coefficients.rows());
         first.into_iter().chain(others.map(|(name, row)| (name, row.to_vec()))).collect()
     }
 
-    /// The terms that earlier ones fix. Their coefficient is 0.
+    /// The terms that earlier ones, or a large category, fix. Their coefficient is 0.
     pub fn aliased(&self) -> Vec<String> {
-        let (terms, aliased) = (self.terms(), self.predictor.least_squares().aliased());
-        aliased.into_iter().filter_map(|term| terms.get(term).cloned()).collect()
+        let aliased = self.predictor.least_squares().aliased();
+        let terms = if aliased.is_empty() { Vec::new() } else { self.terms() };
+        let (before, levels) =
+            self.level_effects().map_or((0, 0), |(at, _, own)| (at, own.nrows()));
+        let term = |column: usize| terms.get(column + if column >= before { levels } else { 0 });
+        aliased.into_iter().filter_map(term).cloned().collect()
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use lscover::data::{Batch, OwnedRows, Source, Step};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::extent::Extent;
@@ -67,26 +67,10 @@ impl Observations {
             target.assign(&std::mem::take(&mut part.x));
             Ok(part)
         });
-        let parts: Vec<OwnedRows> =
-            parts.collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
-        let codes = |of: fn(&OwnedRows) -> &Option<Vec<u32>>| {
-            parts
-                .iter()
-                .map(|part| of(part).as_deref())
-                .collect::<Option<Vec<_>>>()
-                .map(|all| all.concat())
-        };
-        Ok(OwnedRows {
-            x,
-            y: Array1::from_iter(parts.iter().flat_map(|part| &part.y).copied())
-                .insert_axis(Axis(1)),
-            weights: Some(
-                parts.iter().flat_map(|part| part.weights.iter().flatten()).copied().collect(),
-            ),
-            segments: codes(|part| &part.segments),
-            groups: codes(|part| &part.groups),
-            ..OwnedRows::default()
-        })
+        let mut parts = parts.collect::<Vec<Result<OwnedRows>>>().into_iter();
+        let mut all = parts.next().ok_or(Error::NoRows)??;
+        parts.try_for_each(|part| Ok::<_, Error>(all.append(part?)?))?;
+        Ok(OwnedRows { x, ..all })
     }
 
     fn span(&self, span: Range<usize>) -> Result<OwnedRows> {

@@ -9,7 +9,8 @@ use crate::formula::{Atom, Formula, Shape};
 use crate::{Error, Options, Result};
 
 /// The most columns that are read only for the checks.
-const MAX_INSPECTED: usize = 32;
+const MAX_INSPECTED: usize = 6;
+const MAX_INSPECTED_BY_CHECK: usize = 32;
 
 /// The columns that some [`Options`] need of a table, before any row is read.
 ///
@@ -111,7 +112,8 @@ impl Plan {
                 || id_hint(name).is_some()
                 || suggests_time(name)
         };
-        for column in left_out.iter().map(|left| left.0).filter(is_telling).take(MAX_INSPECTED) {
+        let most = if options.inspects_all { MAX_INSPECTED_BY_CHECK } else { MAX_INSPECTED };
+        for column in left_out.iter().map(|left| left.0).filter(is_telling).take(most) {
             needs.add(column, Want::IfReadable);
         }
         Ok(Self {

@@ -51,6 +51,8 @@ pub(crate) struct Selection {
     pub factors: Vec<(Factor, Option<CurveRequest>)>,
     /// The terms, as positions among the factors.
     pub products: Vec<Vec<usize>>,
+    /// Whether some group's rows do not lie together.
+    pub has_scattered_groups: bool,
     /// The rows of weight 0.
     pub weightless: usize,
     /// For each column that has them, the spellings that were read as another.
@@ -118,8 +120,16 @@ impl Selection {
         let census = Census::of(&records, &schema)?;
         let records = records.without(&census.dropped);
         let weightless = census.weightless;
-        let mut selection =
-            Self { schema, records, responses, factors, products, weightless, merged: Vec::new() };
+        let mut selection = Self {
+            schema,
+            records,
+            responses,
+            factors,
+            products,
+            has_scattered_groups: false,
+            weightless,
+            merged: Vec::new(),
+        };
         selection.check_not_empty()?;
         let of_pilot = pilot.map(|rows| Census::of_some(&selection.records, rows)).transpose()?;
         for variable in 0..selection.records.width() {
@@ -167,10 +177,11 @@ impl Selection {
             for span in spans(self.records.len(), self.records.width()) {
                 for &cell in self.records.load(span)?.column(variable) {
                     let level = codes[cell as usize] as usize;
-                    numbers[level].get_or_insert_with(|| {
+                    let number = numbers[level].get_or_insert_with(|| {
                         in_order.push(std::mem::take(&mut levels[level]));
                         (in_order.len() - 1) as f64
                     });
+                    self.has_scattered_groups |= *number as usize + 1 < in_order.len();
                 }
             }
             let known = codes.iter_mut().filter(|code| **code >= 0.0);

@@ -116,3 +116,31 @@ fn rows_of_weight_zero_are_as_if_absent() {
     assert_eq!(ends(&all, &positive), ends(&some, &positive));
     assert!(all.heading().contains("30 rows of weight 0"));
 }
+
+/// A column of ones times the category is an interaction, which is never absorbed.
+#[test]
+fn an_absorbed_category_gives_the_answers_of_its_columns() {
+    let (x, noise) = (normal(9, 400), normal(10, 400));
+    let data = Data::new(400)
+        .number("y", |row| x[row] + (row % 90) as f64 + noise[row])
+        .number("x", |row| x[row])
+        .number("one", |_| 1.0)
+        .label("c", |row| {
+            if row % 90 == 7 { String::new() } else { format!("c{}", row % 90 + row / 395 * 100) }
+        });
+    let (fitted_rows, new) = (data.some(&Vec::from_iter(0..397)), data.frame());
+    for ridge in [Ridge::Fixed(0.0), Ridge::Fixed(2.0), Ridge::Auto] {
+        let fit = |text| {
+            let options = Options { ridge, missing: Some(Missing::Keep), ..formula(text) };
+            lscover_model::Fitted::new(&options, &fitted_rows).unwrap()
+        };
+        let (absorbed, dense) = (fit("y ~ c + x"), fit("y ~ one:c + x"));
+        assert_eq!(absorbed.predictor().least_squares().coefficients().nrows(), 1);
+        assert_close(&ends(&absorbed, &new).concat(), &ends(&dense, &new).concat());
+        let rows = absorbed.design_rows().unwrap();
+        let by_hand = rows.x.dot(&absorbed.coefficients()) + absorbed.intercepts();
+        let answers = absorbed.predict(&fitted_rows, &absorbed.question()).unwrap();
+        assert_close(answers.numbers("prediction").unwrap(), &by_hand.column(0).to_vec());
+        assert!(absorbed.check(Some(&absorbed.new_rows(&new, &[]).unwrap())).is_ok());
+    }
+}

@@ -198,7 +198,7 @@ pub struct OwnedRows {
 
 impl OwnedRows {
     /// Adds rows of the same form.
-    pub(crate) fn append(&mut self, later: Self) -> Result<()> {
+    pub fn append(&mut self, later: Self) -> Result<()> {
         fn extend<T>(own: &mut Option<Vec<T>>, later: Option<Vec<T>>) {
             own.iter_mut().zip(later).for_each(|(own, later)| own.extend(later));
         }
