@@ -34,7 +34,8 @@ impl Fitted {
         if let Unbounded::TooFewObservations { found, needed } = reason {
             return Ok(Some(match settings.holds_out() {
                 true => format!(
-                    "this needs at least {needed} {unit}s held out of the fit, and there are {found}. {supported}"
+                    "this needs at least {needed} {unit}s held out of the fit, so {} in all, and there are {found} held out. {supported}",
+                    (5 * needed).div_ceil(4)
                 ),
                 false => format!("{reason}. {supported}"),
             }));

@@ -85,9 +85,14 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Op
     let uneven = splits.iter().filter(|split| {
         split.worst.is_some() && split.p_value * (splits.len() as f64) < FALSE_ALARMS
     });
-    // With enough rows every p-value is 0, so the choice among them goes by size.
-    let least_share = |split: &Split| split.worst.map_or(1.0, |part| split.parts[part].range().1);
-    let finding = uneven.min_by(|a, b| least_share(a).total_cmp(&least_share(b))).map(|split| {
+    // With enough rows every p-value is 0, so the choice goes by the misses beyond the level. A
+    // category wins a near tie, since its remedy is exact.
+    let excess = |split: &Split| {
+        let level = evidence.level.value();
+        let beyond = |part: &Part| (level * part.rows as f64 - part.covered as f64).max(0.0);
+        split.parts.iter().map(beyond).sum::<f64>() * if split.is_category { 1.2 } else { 1.0 }
+    };
+    let finding = uneven.max_by(|a, b| excess(a).total_cmp(&excess(b))).map(|split| {
         let part = &split.parts[split.worst.unwrap_or_default()];
         let message = format!(
             "Coverage is uneven: the level of {} is an average, and where {} only {} of {} rows are covered ({} to {}); {}.",

@@ -228,9 +228,15 @@ impl Fitted {
         line("", &text)
     }
 
-    /// The guarantees that someone who gave `--group` may have been after.
+    /// The other guarantees that someone with several responses, or with groups, may be after.
     pub(super) fn alternatives(&self) -> String {
-        let Some(group) = self.group() else { return String::new() };
+        let Some(group) = self.group() else {
+            let own = "Each response also gets ends of its own from predict, which hold jointly at the same level.";
+            return line(
+                "",
+                if self.design.responses.len() > 1 && self.side == Side::Both { own } else { "" },
+            );
+        };
         let per_row = match self.predictor.settings().per {
             Per::Group => format!("For one row of a new {group}, --per row gives narrower ends. "),
             Per::Row => String::new(),

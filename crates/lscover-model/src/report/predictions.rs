@@ -22,7 +22,7 @@ impl Fitted {
                 ),
             );
         }
-        text + &self.alternatives()
+        text + &if self.group().is_some() { self.alternatives() } else { String::new() }
     }
 
     fn report_level(&self, outcome: &LevelOutcome, side: Side) -> String {
