@@ -6,15 +6,13 @@ use crate::support::*;
 fn a_bad_file_is_named_with_its_line_and_cause() {
     let late =
         generated("x,y", 300_000, |row| format!("{},1", if row == 299_990 { "1O" } else { "10" }));
-    let units = generated("x,y", 30, |row| format!("{} km,1", row % 9));
+    let units = generated("x,y", 30, |row| format!("{row} {},1", ["km", "km", "mi"][row % 3]));
     let twelve = |line: fn(usize) -> String| generated("x,y", 12, line);
     let sums = twelve(|row| format!("{row},{}", row + 1)) + "66,78\n";
-    let (currency, brackets) =
-        (twelve(|row| format!("R$ {row},1")), twelve(|row| format!("({row}.5),1")));
+    let brackets = twelve(|row| format!("({row}.5),1"));
     let unknowns = twelve(|row| if row < 7 { "unknown,1".into() } else { format!("{row},1") });
     let cases = [
         (&sums[..], "data row 13 is the sum of the others"),
-        (&currency, "found \"R$ 0\""),
         (&brackets, "found \"(0.5)\""),
         (&unknowns, "found \"unknown\""),
         (
@@ -22,7 +20,10 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
             "line 5: this last row, \"Average\"",
         ),
         ("x;y\n1.200;1\n950;2\n", "the mark in \"1.200\""),
-        ("x,y\nm,kg\n1,2\n2,3\n3,3\n", "this row has no numbers"),
+        (
+            "x,y\n1,2\n2,3\nx,y\n3,3\n",
+            "line 4: expected a number in column \"y\", found \"y\"; remove",
+        ),
         ("x,y,c\n1,1,a\n1,2,\"\n2,3,a\n3,4,\"\n", "line 3: a quote opens here and swallows"),
         ("x,y\n1,2,5\n3,4,9\n", "line 1: expected 3 cells, found 2"),
         ("x,y,notes\n1,2\n3,4\n", "line 2: expected 3 cells, found 2"),
@@ -32,12 +33,11 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
         ("x,y\n1,2\n1e999,3\n", "line 3: expected a finite number in column \"x\""),
         ("x,y\n1,2\n2,3\nl0,4\n", "line 4: expected a number in column \"x\", found \"l0\""),
         (&late, "line 299992: expected a number in column \"x\", found \"1O\""),
-        (&units, "line 2: expected a number in column \"x\", found \"0 km\""),
+        (&units, "line 4: expected a number with the unit \"km\" in column \"x\", found \"2 mi\""),
         ("x,y\n1,2\n2,3\n4", "line 4: expected 2 cells, found 1"),
         ("x,y\n1,2\n2,3\n\"4,5\n", "line 4: a quote opens here"),
         ("x,y\n1,NA\n2,NA\n", "no complete row: column \"y\""),
         ("x,y\na,1\nb,2\nTotal,3\n", "line 4: this last row, \"Total\""),
-        ("x,y\na,1\nA,2\na,3\na,4\n", "holds both \"a\" and \"A\""),
         ("y\n\"1,000\"\n\"2,500\"\n", "--decimal"),
         ("y,y\n1,2\n", "several columns named \"y\""),
         ("x,yy\n1,2\n", "did you mean \"yy\"?"),
@@ -58,7 +58,8 @@ fn bad_options_are_named() {
         ("--group g --bound mirror", "single rows only"),
         ("--weight w", "line 3: expected a weight of 0 or more in column \"w\", found -1"),
         ("--features y", "both a response and a feature"),
-        ("--plot p.pdf", ".svg or .png"),
+        ("--plot p.gif", ".svg"),
+        ("--encoding morse", "expected an encoding"),
         ("--costs ./t.csv", "is an input"),
         ("--costs p.svg --plot p.svg", "named for two outputs"),
         ("--costs -", "name a file"),

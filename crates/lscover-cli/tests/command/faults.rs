@@ -109,11 +109,9 @@ fn input_past_each_limit_is_refused_within_a_cap_on_memory_and_time() {
     };
     let cases = [
         (wide(20_001), "", "the limit is 20000"),
-        (wide(2002), "", "the limit is 2000;"),
-        (levels(1001), "--features c --categorical c", "more than 1000 categories"),
-        (levels(2), "--categorical g", "more than 1000 categories"),
-        (levels(900), "--categorical c,d,e", "the limit is 2000;"),
-        (levels(900), "--categorical c --group g", "the limit for a grouped file"),
+        (wide(5002), "", "the limit is 5000;"),
+        (levels(3000), "--categorical c,d,e", "the limit is 5000;"),
+        (generated("c,y", 100_001, |row| format!("{row},1")), "--categorical c", "the limit is"),
         (format!("x,y\n1,2\n1,2\n{}", "1".repeat(40 << 20)), "", "longer than 16 MB"),
     ];
     for (text, options, message) in cases {

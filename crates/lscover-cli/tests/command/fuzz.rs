@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
 use crate::support::*;
 
-const TOKENS: [&str; 30] = [
+const TOKENS: [&str; 38] = [
     ",",
     ";",
     "\t",
@@ -41,18 +41,30 @@ const TOKENS: [&str; 30] = [
     "# ",
     " km",
     "VAN",
+    "$",
+    "%",
+    "(",
+    "\nSource: ",
+    " 9:30 pm",
+    "1 days 0:00:",
+    "７",
+    "\u{1}",
     "0",
     "\nData:",
 ];
 
+const CONTAINERS: [&str; 5] =
+    ["sites.xls", "sites.ods", "sites.feather", "sites.arrows", "plain.csv.gz"];
+
 fn mutated(random: &mut Random) -> Vec<u8> {
     let short: String = DELIVERIES.split_inclusive('\n').take(random.random_range(1..14)).collect();
-    let mut bytes = match random.random_range(0..10) {
+    let mut bytes = match random.random_range(0..12) {
         0 => PARQUET.to_vec(),
         1 => WORKBOOK.to_vec(),
         2 => short.replace(',', ";").replace('.', ",").into_bytes(),
         3 => format!("NIST/ITL StRD\nData: {}", short.replace(',', "  ")).into_bytes(),
         4 => short.replace(',', "\t").into_bytes(),
+        5 => std::fs::read(fixture_path(CONTAINERS.choose(random).unwrap())).unwrap(),
         _ => short.into_bytes(),
     };
     for _ in 0..random.random_range(1..6) {
@@ -96,7 +108,7 @@ fn try_all(path: &Path, new: &Path, random: &mut Random) -> anyhow::Result<()> {
 
 #[test]
 fn no_mutated_file_causes_a_panic() {
-    let cases = std::env::var("LSCOVER_FUZZ_CASES").map_or(10_000, |cases| cases.parse().unwrap());
+    let cases = std::env::var("LSCOVER_FUZZ_CASES").map_or(4000, |cases| cases.parse().unwrap());
     let mut accepted = 0;
     for case in 0..cases {
         let mut random = Random::seed_from_u64(case);

@@ -1,5 +1,7 @@
 //! Tests of the built `lscover` command.
 
+mod cases;
+mod counting;
 mod errors;
 mod faults;
 mod files;

@@ -105,6 +105,11 @@ pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
 }
 
+/// One of the reader's test files.
+pub fn fixture_path(name: &str) -> PathBuf {
+    repository().join("crates/lscover-table/tests/fixtures").join(name)
+}
+
 /// A header, and a line for each of `0..rows`.
 pub fn generated(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
     [header.to_owned()].into_iter().chain((0..rows).map(line)).map(|line| line + "\n").collect()

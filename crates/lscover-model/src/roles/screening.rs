@@ -38,7 +38,7 @@ pub enum LeftOut {
     Identifiers,
     /// It is named as an id is, and numbers the rows.
     RowNumbers,
-    /// Most rows lack it, and it is text or has no name.
+    /// Most rows lack it, and it is text, has no name, or would help to leave no row complete.
     Sparse,
 }
 
@@ -65,7 +65,7 @@ pub(crate) struct Tally {
     /// If the column could hold ids: the share of different values from which it does, how many
     /// cells were counted, and how many of those differ.
     variety: Option<(f64, usize, usize)>,
-    may_be_sparse: bool,
+    pub may_be_sparse: bool,
 }
 
 impl Tally {

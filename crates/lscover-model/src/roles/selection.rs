@@ -20,26 +20,54 @@ pub(crate) type Screened = IndexMap<usize, LeftOut>;
 
 /// Judges each column that only a default brought in: on the rows of `pilot`, or else on all.
 pub(crate) fn screen(plan: &Plan, rows: &Records, pilot: Option<&[usize]>) -> Result<Screened> {
-    let mut screened = Screened::new();
+    let (mut tallies, mut required) = (Vec::new(), Vec::new());
     for atom in plan.formula.terms.iter().flatten().copied().collect::<IndexSet<_>>() {
         let Atom { expression, is_implied, .. } = &plan.formula.atoms[atom];
-        let Some(need) = expression.bare().filter(|_| *is_implied) else { continue };
+        let Some(need) = expression.bare().filter(|_| *is_implied) else {
+            required.extend(expression.variables());
+            continue;
+        };
         let records = rows.in_columns(vec![need]);
         let is_unnamed =
             plan.names.has_header && plan.names.written[plan.needs()[need].column].is_empty();
         let is_text = records.column(0).kind == Kind::Category;
         let tally =
             Tally::of(&records, pilot, is_unnamed || (is_text && !plan.options.keeps_missing()))?;
+        required.extend(tally.verdict().is_none().then_some(need));
+        tallies.push((atom, need, tally));
+    }
+    required.extend(plan.formula.responses.iter().flat_map(|atom| atom.expression.variables()));
+    // Sparse numbers go too if they leave no row at all. This rule needs no dead band: a table that
+    // differs in one row has one complete row at most, and no finite answer above level 1/2.
+    let is_starved =
+        !plan.options.keeps_missing() && !has_complete_row(&rows.in_columns(required))?;
+    let mut screened = Screened::new();
+    for (atom, need, mut tally) in tallies {
+        tally.may_be_sparse |= is_starved;
         match (tally.verdict(), tally.nearby_verdict()) {
             (Some(reason), _) => drop(screened.insert(atom, reason)),
             // The pilot is not ranked, so it may choose anything.
             (None, Some(reason)) if pilot.is_none() => {
-                return Err(Error::Undecided { column: records.column(0).name.clone(), reason });
+                let column = rows.table.columns()[need].name.clone();
+                return Err(Error::Undecided { column, reason });
             }
             (None, _) => {}
         }
     }
     Ok(screened)
+}
+
+fn has_complete_row(records: &Records) -> Result<bool> {
+    let gaps: usize = (0..records.width()).map(|variable| records.column(variable).missing).sum();
+    if gaps < records.len() {
+        return Ok(true);
+    }
+    for span in spans(records.len(), records.width()) {
+        if records.load(span)?.outer_iter().any(|row| !row.iter().any(|cell| cell.is_nan())) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A table reduced to the model's variables and usable rows.

@@ -75,6 +75,9 @@ fn try_out(records: &[Record], expected: &[String]) -> Option<Trial> {
 /// Whether the first line is an expected name and no title, or the rest are each one amount or time.
 fn is_one_column(lines: &[&str], expected: &[String]) -> bool {
     let Some((first, rest)) = lines.split_first() else { return true };
+    if first.contains([',', ';', '\t', '|']) {
+        return false;
+    }
     let name = fold(first);
     let has_name = |line: &&str| line.split([',', ';', '\t', '|']).any(|cell| fold(cell) == name);
     let is_whole = |line: &&str| match cell::classify(line) {
@@ -84,9 +87,7 @@ fn is_one_column(lines: &[&str], expected: &[String]) -> bool {
     let is_title =
         || rest.iter().any(|line| has_name(line) || line.split(' ').any(|c| c == *first));
     expected.contains(&name) && !is_title()
-        || !first.contains([',', ';', '\t', '|', ' '])
-            && !rest.is_empty()
-            && rest.iter().all(is_whole)
+        || !first.contains(' ') && !rest.is_empty() && rest.iter().all(is_whole)
 }
 
 fn has_commas_in_numbers_only(lines: &[&str]) -> bool {

@@ -154,7 +154,7 @@ impl Shape {
         let is_sentence = is_sentence && !record.has_numbers();
         let is_no_row = is_misshapen
             || self.starts_with_numbers && (is_headed || is_alone || !record.has_numbers());
-        let signs = [is_marked, is_set_apart, is_no_row, is_sentence];
+        let signs = [is_marked, is_set_apart, is_no_row, is_sentence || is_headed && is_alone];
         (is_no_row || is_alone) && signs.into_iter().filter(|&sign| sign).count() >= 2
     }
 }
