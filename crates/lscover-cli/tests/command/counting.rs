@@ -71,20 +71,36 @@ fn no_more_rows_are_missed_than_the_level_allows() {
     }
 }
 
-/// Leaving out a single label tips a column with about half as many labels as rows from ids to a
-/// category. The single rows then have no level, and the paired ones their own.
+/// With about half as many labels as rows, leaving out a single one could tip the column from ids
+/// to a category. The four single rows would then miss that model's threshold, and up to six more the
+/// threshold of the other.
 #[test]
 fn a_choice_that_one_row_could_flip_costs_no_coverage() {
-    let mut all_answers = 0;
-    for labels in 29..=34 {
-        let paired = 2 * (60 - labels);
-        let rows =
-            rows(60, |row| format!("{}n", "n".repeat(if row < paired { row / 2 } else { row })));
-        let (misses, answers) = misses_and_answers(&rows);
-        assert!(misses <= 6, "{labels} labels: {misses} missed of {answers}");
-        all_answers += answers;
+    let mut answers = 0;
+    for labels in 29..=32 {
+        let rows = rows(60, |row| match row {
+            0..4 => format!("single label {row}"),
+            _ => "n".repeat(1 + row % (labels - 4)),
+        });
+        let mut misses = 0;
+        for left_out in 0..rows.len() {
+            let folder = Folder::with(file(rows[..left_out].iter().chain(&rows[left_out + 1..])));
+            let output =
+                folder.command("fit t.csv --response y --level 0.9 --json").output().unwrap();
+            let Ok(fit) = serde_json::from_slice::<serde_json::Value>(&output.stdout) else {
+                assert_refused(&output, "one row away");
+                continue;
+            };
+            let cells: Vec<&str> = rows[left_out].split('\t').collect();
+            let [x, y] = [cells[1], cells[2]].map(|cell| cell.parse::<f64>().unwrap());
+            let term = |name: &str| fit["coefficients"]["y"][name].as_f64().unwrap_or(0.0);
+            let prediction = term("intercept") + term("x") * x + term(&format!("c={}", cells[0]));
+            misses += usize::from((y - prediction).powi(2) > threshold(&fit));
+            answers += usize::from(threshold(&fit).is_finite());
+        }
+        assert!(misses <= 6, "{labels} labels: {misses} missed");
     }
-    assert!(all_answers >= 180, "{all_answers}");
+    assert!(answers >= 120, "{answers}");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn input_past_each_limit_is_refused_within_a_cap_on_memory_and_time() {
         (wide(20_001), "", "the limit is 20000"),
         (wide(5002), "", "the limit is 5000;"),
         (levels(3000), "--categorical c,d,e", "the limit is 5000;"),
-        (generated("c,y", 100_001, |row| format!("{row},1")), "--categorical c", "the limit is"),
+        (levels(900), "--features d --categorical d --group c", "the limit for groups"),
         (format!("x,y\n1,2\n1,2\n{}", "1".repeat(40 << 20)), "", "longer than 16 MB"),
     ];
     for (text, options, message) in cases {

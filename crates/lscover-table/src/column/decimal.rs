@@ -13,8 +13,14 @@ use crate::error::Problem;
 /// For each mark, the most cells of one column that only it can read. A row adds one at most.
 pub(crate) type Shown = [usize; 2];
 
-pub(crate) fn shown(case: Case<'_>) -> Shown {
+fn shown(case: Case<'_>) -> Shown {
     case.tally.decimals.only.each_ref().map(|cells| cells.count)
+}
+
+/// What a column tells the others. New rows that keep their fitted mark tell nothing, since the
+/// fitted columns may have had different ones.
+pub(crate) fn told(case: Case<'_>) -> Shown {
+    DECIMALS.map(|mark| if fitted(case) == Some(mark) { 0 } else { shown(case)[mark as usize] })
 }
 
 /// The mark of the fitted rows, or the one that goes with the separator.

@@ -67,7 +67,7 @@ fn judge(cases: &[Case<'_>]) -> Vec<Result<Verdict, Problem>> {
     let kinds: Vec<_> = cases.iter().map(|case| case.holds()).collect();
     let numeric =
         cases.iter().zip(&kinds).filter(|(_, kind)| matches!(kind, Ok(Holds::Numbers { .. })));
-    let shown = numeric.map(|(&case, _)| decimal::shown(case));
+    let shown = numeric.map(|(&case, _)| decimal::told(case));
     let in_file = shown.fold([0; 2], |most, own| [most[0].max(own[0]), most[1].max(own[1])]);
     let verdict = |(&case, kind): (&Case<'_>, Result<Holds, Problem>)| match kind? {
         Holds::Other(reading) => Ok((reading, Notation::default())),

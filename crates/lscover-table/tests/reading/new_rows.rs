@@ -12,6 +12,9 @@ fn the_fitted_decimal_mark_settles_what_new_rows_leave_open() {
     assert_eq!(cells(&read_new(&fitted, &["n"], "n\n1,234\n").unwrap(), "n"), [1.234]);
     assert_eq!(cells(&read_new(&fitted, &["x"], "x\n1.5\n").unwrap(), "x"), [1.5]);
     assert_refused(read_new(&fitted, &["x", "n"], "x,n\n1.234,0.5\n"), "--decimal");
+    let mixed = read("x;y\n1,5;0.5\n2,5;0.7\n");
+    let new = read_new(&mixed, &["x", "y"], "x;y\n1.234;0.5\n1.234;0.7\n");
+    assert_eq!(cells(&new.unwrap(), "x"), [1234.0; 2]);
 }
 
 #[test]
