@@ -1,35 +1,40 @@
 //! How large can the error of a least-squares fit be on the next observation?
 //!
-//! This crate answers with a threshold that holds with a stated probability for any distribution,
-//! from one fit, with no data held out. If the `N` observations and the next one are exchangeable,
-//! and `b₍ₖ₎` is the `k`-th smallest *inflated cost*, the next squared error `q` satisfies
-//!
-//! ```text
-//! P(q ≤ b₍ₖ₎) ≥ k / (N + 1).
-//! ```
-//!
-//! The probability is an average over data sets. It is not conditional on the data at hand, nor on
-//! the next regressors.
+//! This crate answers with intervals and thresholds that hold with a stated probability for any
+//! distribution, from one fit. It asks only that the observations and the next one be exchangeable.
 //!
 //! ```
-//! use lscover::{Bound, Level, Model, Rows};
+//! use lscover::{Level, Predictor, Rows, Settings, Side};
 //! use ndarray::{Array2, array};
 //!
 //! let (x, y) = (Array2::zeros((4, 0)), array![0.0, 1.0, 2.0, 5.0]);
-//! let rows = Rows::new(x.view(), y.view())?;
-//! let certificate = Model::default().certify(&rows, Bound::Mirror)?;
+//! let predictor = Predictor::fit(Rows::new(x.view(), y.view())?, Settings::default())?;
+//! let level = Level::new(0.8)?;
 //!
-//! let threshold = certificate.threshold(Level::new(0.8)?);
-//! assert!((threshold.value() - 25.0).abs() < 1e-9);
-//! assert!(certificate.threshold(Level::new(0.9)?).unbounded().is_some());
+//! // The next response is at most 5, and the next squared error at most 25, four times in five.
+//! let new = Array2::zeros((1, 0));
+//! let interval = predictor.intervals(&Rows::unlabelled(new.view()), level, Side::Upper)?[0];
+//! assert!((interval.upper - 5.0).abs() < 1e-9);
+//! assert!((predictor.threshold(level)?.value() - 25.0).abs() < 1e-9);
+//! assert!(predictor.threshold(Level::new(0.9)?)?.unbounded().is_some());
 //! # Ok::<(), lscover::Error>(())
 //! ```
 //!
-//! Every caller takes one path, whole through [`Model::certify`] or batch by batch:
+//! The probability is an average over data sets, and is not conditional on the next regressors.
+//! [`predictor`] lists the stronger guarantees. For a threshold alone, from arrays, there is also
+//! [`Model::certify`].
 //!
-//! ```text
-//! Rows → QrFactor (merged over batches) → Fit → Spectra → Scores → Tail → Threshold
-//! ```
+//! Each module uses only those above it:
+//!
+//! | module | holds |
+//! |---|---|
+//! | [`data`] | rows, blocks, and sources that stream them |
+//! | [`kernels`] | vector arithmetic |
+//! | [`fit`] | factors that merge, and the least-squares fit |
+//! | [`score`] | each observation's cost, leverage and inflated cost |
+//! | [`ranking`] | levels, pilots, order statistics and thresholds |
+//! | [`interval`] | exact conformal intervals and p-values |
+//! | [`predictor`], [`set`] | answers for new rows; the paper's prediction set |
 //!
 //! | word in the code | letter in the theory |
 //! |---|---|
@@ -38,6 +43,9 @@
 //! | odds | `g = λ / (1 − λ)`; the largest is `γ` |
 //! | inflated cost | `b` |
 //! | order | `k` |
+//! | a new row's leverage | `h = x S⁻¹ xᵀ` |
+//! | pull | `√(h / (1 + h))` |
+//! | coupling | `v`, a fitted row's product with a new one, scaled |
 
 mod certificate;
 pub mod data;

@@ -5,7 +5,7 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatRef, Par};
 
 use crate::fit::solution::Fit;
-use crate::kernels::product::whitened_norms;
+use crate::kernels::product::{general_product_whitens_faster, whitened_norms};
 use crate::kernels::sizes::NARROW;
 use crate::kernels::tile::RowTile;
 use crate::kernels::vector::{add_scaled, add_squares, vectorised};
@@ -60,12 +60,12 @@ impl Workspace {
 
     /// Writes the cost of each of the tile's rows. Needs [`Self::subtract_fit`].
     pub fn costs(&self, fit: &Fit, costs: &mut [f64]) {
-        costs.fill(0.0);
-        let responses = fit.centering.design()..self.tile.columns();
-        vectorised(
-            #[inline(always)]
-            || responses.for_each(|j| add_squares(costs, self.tile.column(j))),
-        );
+        row_squares(costs, &self.tile, fit.centering.design());
+    }
+
+    /// Writes the squared norm of each whitened row. Needs [`Self::whiten`].
+    pub fn whitened_norms(&self, norms: &mut [f64]) {
+        row_squares(norms, &self.whitened, 0);
     }
 
     /// Writes the residuals, row after row. Needs [`Self::subtract_fit`].
@@ -79,8 +79,14 @@ impl Workspace {
     }
 
     /// Writes the leverage of each of the tile's rows.
-    pub fn leverages(&self, fit: &Fit, leverages: &mut [f64]) {
-        whitened_norms(leverages, &self.tile, &fit.whitener, fit.centering.design());
+    pub fn leverages(&mut self, fit: &Fit, leverages: &mut [f64]) {
+        let design = fit.centering.design();
+        if general_product_whitens_faster(design) {
+            self.whiten(fit);
+            self.whitened_norms(leverages);
+        } else {
+            whitened_norms(leverages, &self.tile, &fit.whitener, design);
+        }
         add_scaled(leverages, 1.0, self.tile.level_leverages());
     }
 
@@ -100,6 +106,15 @@ impl Workspace {
             fit.aliases.iter().all(|alias| alias.holds_for(&values, new_leverage))
         }
     }
+}
+
+/// Writes each row's sum of squares, from column `first` on.
+fn row_squares(sums: &mut [f64], tile: &RowTile, first: usize) {
+    sums.fill(0.0);
+    vectorised(
+        #[inline(always)]
+        || (first..tile.columns()).for_each(|j| add_squares(sums, tile.column(j))),
+    );
 }
 
 /// `target += sign × left × right`, all column-major; `target` and `left` have `rows` rows.

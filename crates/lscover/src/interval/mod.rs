@@ -19,9 +19,10 @@ pub(crate) mod ladder;
 pub(crate) mod limit;
 pub(crate) mod lone;
 pub(crate) mod new_rows;
-pub(crate) mod p_value;
+mod p_value;
 mod pages;
 pub(crate) mod pruning;
+pub(crate) mod score_index;
 pub(crate) mod side;
 
 pub use answer::{Interval, WhyInfinite};

@@ -34,8 +34,7 @@ mod arch {
     use pulp::cast;
     use pulp::x86::V3;
 
-    use crate::kernels::prefetch::hint;
-    use crate::kernels::sizes::LINE;
+    use crate::kernels::prefetch::prefetch;
 
     /// How many numbers ahead to ask for memory. A narrow tile's product is too short to hide it.
     const AHEAD: usize = 1024;
@@ -55,9 +54,7 @@ mod arch {
                     let mut lines = [&[][..]; 4];
                     for (i, line) in lines.iter_mut().enumerate() {
                         *line = &source.row(first + i).to_slice().unwrap_or_default()[..columns];
-                        for part in line.chunks(LINE) {
-                            hint(part.as_ptr().wrapping_offset(ahead).addr());
-                        }
+                        prefetch(line, ahead);
                     }
                     // The last square overlaps the one before it.
                     for j in (0..columns.div_ceil(4)).map(|square| (4 * square).min(columns - 4)) {

@@ -60,8 +60,14 @@ impl Upcoming {
     }
 }
 
+/// Asks for the memory of these values, or of as many `offset` places on, which need not exist.
 #[inline(always)]
-pub(crate) fn hint(_address: usize) {
+pub(crate) fn prefetch(values: &[f64], offset: isize) {
+    values.chunks(LINE).for_each(|line| hint(line.as_ptr().wrapping_offset(offset).addr()));
+}
+
+#[inline(always)]
+fn hint(_address: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
         sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(

@@ -5,15 +5,45 @@
 
 use std::array::from_fn;
 
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, MatMut, Par};
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::kernels::prefetch::Upcoming;
 use crate::kernels::tile::RowTile;
 
+/// From this many columns on, packing pays, and a general product is the quicker.
+const GENERAL_CROSS_PRODUCTS: usize = 320;
+
+/// The same for [`whitened_norms`], which with only sixteen vector registers loses much sooner.
+pub(crate) fn general_product_whitens_faster(design: usize) -> bool {
+    struct Registers;
+
+    impl WithSimd for Registers {
+        type Output = usize;
+
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            S::REGISTER_COUNT
+        }
+    }
+
+    design >= 800 || design >= 40 && Arch::new().dispatch(Registers) < 32
+}
+
 /// Adds the upper triangle of `XᵀZ` to the row-major `products`. `Z` is the tile, and `X`
 /// is as many of its first columns as `products` has rows.
 pub(crate) fn add_cross_products(products: &mut [f64], tile: &RowTile) {
-    let (rows, upcoming) = (tile.rows(), tile.upcoming);
+    let (rows, columns) = (tile.rows(), tile.columns());
+    let design = products.len() / columns;
+    if design >= GENERAL_CROSS_PRODUCTS {
+        let (x, y) = tile.matrix().split_at_col(design);
+        let transposed = MatMut::from_column_major_slice_mut(products, columns, design);
+        let (squares, with_y) = transposed.split_at_row_mut(design);
+        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        matmul(squares, lower, Accum::Add, x.transpose(), full, x, full, 1.0, Par::Seq);
+        return matmul(with_y, full, Accum::Add, y.transpose(), full, x, full, 1.0, Par::Seq);
+    }
+    let upcoming = tile.upcoming;
     Arch::new().dispatch(CrossProducts { products, tile: tile.values(), rows, upcoming });
 }
 

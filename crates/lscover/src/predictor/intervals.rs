@@ -7,9 +7,9 @@ use crate::interval::pruning::ladders;
 use crate::predictor::ends::{Ends, Rule};
 use crate::predictor::settings::Method;
 use crate::predictor::state::Predictor;
-use crate::predictor::thresholds::not_saved;
+use crate::predictor::thresholds::listed;
 use crate::ranking::Ranking;
-use crate::{Interval, Level, Result, Rows, Side, Threshold};
+use crate::{Error, Interval, Level, Result, Rows, Side, Threshold};
 
 /// The most numbers that are remembered for the ends at earlier levels.
 const REMEMBERED: usize = 1 << 26;
@@ -62,10 +62,11 @@ impl Predictor<'_> {
             if self.has_rows() {
                 cache.trim(REMEMBERED, Ends::size);
             } else if self.method != Method::Radius {
-                let name = |level, side| format!("level {level} with side {side}");
                 let entries = cache.entries();
-                let saved = entries.iter().map(|&((level, side), _)| name(level, side));
-                return Err(not_saved(name(level, side), saved));
+                let levels = listed("level", entries.iter().map(|((level, _), _)| level));
+                let sides = listed("side", entries.iter().map(|((_, side), _)| side));
+                let asked = format!("level {level} and side {side}");
+                return Err(Error::NotSaved { asked, saved: format!("{levels} and {sides}") });
             }
             self.make_ends(level, side)
         })

@@ -1,7 +1,7 @@
 //! A predictor's p-values, and the costs of new observations.
 
 use crate::interval::new_rows::NewRows;
-use crate::interval::p_value::ScoreIndex;
+use crate::interval::score_index::ScoreIndex;
 use crate::predictor::settings::Method;
 use crate::predictor::state::Predictor;
 use crate::ranking::Ranking;

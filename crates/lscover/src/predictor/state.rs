@@ -9,7 +9,7 @@ use crate::data::source::{Source, Step, for_each_batch, spans};
 use crate::error::Input;
 use crate::fit::Fit;
 use crate::interval::fitted_rows::FittedRows;
-use crate::interval::p_value::ScoreIndex;
+use crate::interval::score_index::ScoreIndex;
 use crate::predictor::census::{Census, positions};
 use crate::predictor::ends::Ends;
 use crate::predictor::fitting::Passes;

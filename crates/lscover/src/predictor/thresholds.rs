@@ -1,5 +1,6 @@
 //! A predictor's thresholds, from one pass that need not hold the scores.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -39,8 +40,8 @@ impl Predictor<'_> {
         }
         if self.source.is_none() && self.prepared.scored.get().is_none() {
             let entries = self.prepared.thresholds.entries();
-            let saved = entries.iter().map(|(level, _)| format!("level {level}"));
-            return Err(not_saved(format!("level {level}"), saved));
+            let saved = listed("level", entries.iter().map(|(level, _)| level));
+            return Err(Error::NotSaved { asked: format!("level {level}"), saved });
         }
         Ok(self.survey_shared(&[level], |_| Ok::<_, Error>(()))?.remove(0))
     }
@@ -146,9 +147,19 @@ impl Predictor<'_> {
     }
 }
 
-pub(super) fn not_saved(asked: String, saved: impl Iterator<Item = String>) -> Error {
-    let saved = saved.reduce(|list, next| format!("{list} and {next}"));
-    Error::NotSaved { asked, saved: saved.unwrap_or_else(|| "no level".to_owned()) }
+/// Such as "level 0.9", or "sides upper, lower".
+pub(super) fn listed<T: Display>(noun: &str, items: impl Iterator<Item = T>) -> String {
+    let mut names: Vec<String> = Vec::new();
+    for name in items.map(|item| item.to_string()) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    match names.as_slice() {
+        [] => format!("no {noun}"),
+        [only] => format!("{noun} {only}"),
+        _ => format!("{noun}s {}", names.join(", ")),
+    }
 }
 
 /// The tail of each segment at one level, or why it has no threshold.

@@ -11,27 +11,26 @@ use crate::fit::workspace::Workspace;
 use crate::kernels::sizes::TILE_ROWS;
 use crate::kernels::tile::RowTile;
 use crate::kernels::tridiagonal::{LANES, Lanes, Matrices, dot};
-use crate::kernels::vector::{add_squares, vectorised};
+use crate::kernels::vector::vectorised;
 use crate::score::block_spectrum::BlockSpectrum;
 use crate::score::spectrum::MAX_COST;
 
 /// A block of more rows than this is multiplied out by itself.
 const SMALL: usize = 48;
 
-/// Consecutive blocks that fit in one tile together. Large blocks make runs of their own, one to a lane.
+/// Consecutive blocks that are worked on together: enough to fill the lanes, and if they are small,
+/// to fill them as often as about one tile of rows allows.
 pub(super) fn runs(blocks: &Blocks<'_>) -> Vec<Range<usize>> {
-    let is_small = |block: usize| blocks.starts[block + 1] - blocks.starts[block] <= SMALL;
+    let size =
+        |blocks_in: Range<usize>| blocks.starts[blocks_in.end] - blocks.starts[blocks_in.start];
+    let is_small = |block: usize| size(block..block + 1) <= SMALL;
+    let has_room = |run: &Range<usize>| {
+        !run.len().is_multiple_of(LANES) || size(run.clone()) < 3 * TILE_ROWS / 4
+    };
     let mut runs: Vec<Range<usize>> = Vec::new();
     for block in 0..blocks.len() {
         match runs.last_mut() {
-            Some(run) if is_small(run.start) != is_small(block) => runs.push(block..block + 1),
-            Some(run)
-                if is_small(block)
-                    && blocks.starts[block + 1] - blocks.starts[run.start] <= TILE_ROWS =>
-            {
-                run.end += 1
-            }
-            Some(run) if !is_small(block) && run.len() < LANES => run.end += 1,
+            Some(run) if is_small(run.start) == is_small(block) && has_room(run) => run.end += 1,
             _ => runs.push(block..block + 1),
         }
     }
@@ -119,13 +118,12 @@ impl BlockWork {
         self.rows.whiten(fit);
         self.costs.resize(members.len(), 0.0);
         self.rows.costs(fit, &mut self.costs);
-        self.slacks.clear();
         self.slacks.resize(members.len(), 0.0);
-        let (Workspace { tile, whitened, .. }, slacks) = (&self.rows, &mut self.slacks);
+        self.rows.whitened_norms(&mut self.slacks);
+        let (tile, slacks) = (&self.rows.tile, &mut self.slacks);
         vectorised(
             #[inline(always)]
             || {
-                (0..whitened.columns()).for_each(|j| add_squares(slacks, whitened.column(j)));
                 for (row, leverage) in slacks.iter_mut().enumerate() {
                     *leverage = fit.rounding.slack(*leverage, tile.root_weight(row)).powi(2);
                 }

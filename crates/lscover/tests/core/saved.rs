@@ -36,7 +36,7 @@ fn a_saved_predictor_gives_the_same_ends_and_takes_its_rows_back() {
         assert_eq!(loaded.p_values(&new, Side::Both), Err(Error::NoRows { what: "p-values" }));
         let error = loaded.intervals(&new, Level::USUAL, Side::Both).unwrap_err().to_string();
         assert!(
-            error.starts_with("this model was saved for level 0.5")
+            error.starts_with("this model was saved for levels 0.5, 0.8, 0.999")
                 && error.contains("not for level 0.95")
         );
 
