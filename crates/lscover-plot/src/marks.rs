@@ -159,7 +159,10 @@ impl Pen<'_, '_> {
                         .flat_map(|ring| ring.iter().chain(rings[0].first()))
                         .copied()
                         .collect();
-                    canvas.draw(&Polygon::new(pixels(&joined), colour.mix(0.22).filled()))?;
+                    // A tint that is opaque, so that two regions do not overlap into a third colour.
+                    let [r, g, b] =
+                        [colour.0, colour.1, colour.2].map(|part| 255 - (255 - part) / 4);
+                    canvas.draw(&Polygon::new(pixels(&joined), RGBColor(r, g, b).filled()))?;
                     let cells = [*columns, inside.len() / columns];
                     let is_on_frame = |&(x, y): &Point| {
                         [(x, self.x, cells[0]), (y, self.y, cells[1])].iter().any(

@@ -11,11 +11,13 @@ pub(crate) fn document(tree: &Tree) -> Vec<u8> {
     let (width, height) = (tree.size().width() * PIXEL, tree.size().height() * PIXEL);
     let mut page = Page { content: Content::new(), opacities: Vec::new() };
     page.content.transform([PIXEL, 0.0, 0.0, -PIXEL, 0.0, height]);
-    page.group(tree.root());
+    page.group(tree.root(), 1.0);
 
     let [catalog, pages, only_page, stream] = [1, 2, 3, 4].map(Ref::new);
     let states = || (5..).map(Ref::new).zip(&page.opacities).enumerate();
     let mut pdf = Pdf::new();
+    // The oldest with transparency, which every LaTeX includes without a warning.
+    pdf.set_version(1, 4);
     pdf.catalog(catalog).pages(pages);
     pdf.pages(pages).kids([only_page]).count(1);
     {
@@ -45,28 +47,29 @@ struct Page {
 }
 
 impl Page {
-    fn group(&mut self, group: &Group) {
-        let t = group.transform();
+    /// A group that is not opaque holds one shape, so its opacity can pass to that.
+    fn group(&mut self, group: &Group, opacity: f32) {
+        let (t, opacity) = (group.transform(), opacity * group.opacity().get());
         self.content.save_state().transform([t.sx, t.ky, t.kx, t.sy, t.tx, t.ty]);
         for node in group.children() {
             match node {
-                Node::Group(inner) => self.group(inner),
-                Node::Text(text) => self.group(text.flattened()),
-                Node::Path(path) => self.path(path),
+                Node::Group(inner) => self.group(inner, opacity),
+                Node::Text(text) => self.group(text.flattened(), opacity),
+                Node::Path(path) => self.path(path, opacity),
                 Node::Image(_) => {}
             }
         }
         self.content.restore_state();
     }
 
-    fn path(&mut self, path: &Path) {
+    fn path(&mut self, path: &Path, opacity: f32) {
         if let Some(fill) = path.fill() {
-            let [red, green, blue] = self.ink(fill.paint(), fill.opacity().get());
+            let [red, green, blue] = self.ink(fill.paint(), opacity * fill.opacity().get());
             self.content.set_fill_rgb(red, green, blue);
             self.trace(path).fill_nonzero();
         }
         if let Some(stroke) = path.stroke() {
-            let [red, green, blue] = self.ink(stroke.paint(), stroke.opacity().get());
+            let [red, green, blue] = self.ink(stroke.paint(), opacity * stroke.opacity().get());
             self.content.set_stroke_rgb(red, green, blue).set_line_width(stroke.width().get());
             self.trace(path).stroke();
         }

@@ -22,27 +22,42 @@ pub struct Size {
     pub font_size: Option<f64>,
 }
 
+/// The least width of a panel, in font sizes; names along its side need more.
+const PANEL_WIDTH: f64 = 19.0;
+const NAMED_PANEL_WIDTH: f64 = 30.0;
+
+impl Size {
+    /// Stacks the panels so that each keeps room for its words.
+    fn apply(self, figure: Figure) -> Result<Figure> {
+        let (width, font_size) =
+            (self.width.unwrap_or(figure.width), self.font_size.unwrap_or(figure.font_size));
+        Figure::check_size(width, font_size)?;
+        let names = figure.panels.iter().map(|panel| panel.y.categories.len()).max().unwrap_or(0);
+        let (room, least) =
+            (width / font_size, if names > 0 { NAMED_PANEL_WIDTH } else { PANEL_WIDTH });
+        let columns = figure.columns.min((room / least) as usize).max(1);
+        // Heights are in font sizes: a line for each name, or else a box that is wider than high.
+        let panel_width = room / columns as f64;
+        let height = if names > 0 { 1.5 * (4.5 + names as f64) } else { 11.0 + 0.38 * panel_width };
+        Ok(Figure { width, font_size, columns, aspect: height / panel_width, ..figure })
+    }
+}
+
 /// Draws the figures of the results in `folder`, and returns how many there are.
 pub fn redraw(folder: &Path, size: Size) -> Result<usize> {
-    let resize = |own: Size| {
-        let width = size.width.or(own.width).unwrap_or(Figure::WIDTH);
-        let font_size = size.font_size.or(own.font_size).unwrap_or(Figure::FONT_SIZE);
-        Figure::check_size(width, font_size).map(|()| (width, font_size))
-    };
     let mut figures = Vec::new();
     for plan in read_plans(folder)? {
-        let own = Size { width: plan.width.map(|w| w.0), font_size: plan.font_size.map(|s| s.0) };
+        let size = Size {
+            width: size.width.or(plan.width.map(|width| width.0)),
+            font_size: size.font_size.or(plan.font_size.map(|size| size.0)),
+        };
         let marks = marks::Marks::read(folder, &plan)?;
-        figures.push((
-            plan.name.clone(),
-            study::figure(&marks, resize(own)?),
-            latex::table(&marks),
-        ));
+        figures.push((plan.name.clone(), size.apply(study::figure(&marks))?, latex::table(&marks)));
     }
     if folder.join(Slice::FILE).exists() {
-        let (width, font_size) = resize(Size::default())?;
-        let sized = |(name, figure)| (name, Figure { width, font_size, ..figure }, None);
-        figures.extend(plane::figures(folder)?.into_iter().map(sized));
+        for (name, figure) in plane::figures(folder)? {
+            figures.push((name, size.apply(figure)?, None));
+        }
     }
     figures.par_iter().try_for_each(|(name, figure, table)| {
         figure_files(name).par_iter().map(|file| folder.join(file)).try_for_each(

@@ -48,6 +48,9 @@ pub(super) fn figures(folder: &Path) -> Result<Vec<(String, Figure)>> {
                 style,
                 if method.name == SETS[1] { format!("{label}, {bandwidth}") } else { label.into() },
             );
+        }
+        for method in sets.iter().filter_map(|name| Method::named(name)) {
+            let (style, label) = (Style::series(method.style), method.label);
             let row = thresholds.iter().find(|row| row.method == method.name);
             let error = row.map_or(f64::NAN, |row| row.threshold.sqrt());
             for side in [-error, error] {

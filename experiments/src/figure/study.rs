@@ -9,15 +9,12 @@ use crate::trial::extent;
 
 /// A figure with more panels than this shows the first ones.
 const MAX_PANELS: usize = 48;
-/// The least width of a panel, in font sizes; names along its side need more.
-const PANEL_WIDTH: f64 = 19.0;
-const NAMED_PANEL_WIDTH: f64 = 30.0;
 /// Series are moved apart by this share of the axis, so that their bars do not hide each other.
 const DODGE: f64 = 0.011;
 /// With at most this many points, a series is moved so, and has a tick at each.
 const FEW_POINTS: usize = 12;
 
-pub(super) fn figure(marks: &Marks<'_>, (width, font_size): (f64, f64)) -> Figure {
+pub(super) fn figure(marks: &Marks<'_>) -> Figure {
     let plan = marks.plan;
     let mut panels = Vec::new();
     for measure in 0..plan.show.len() {
@@ -37,18 +34,11 @@ pub(super) fn figure(marks: &Marks<'_>, (width, font_size): (f64, f64)) -> Figur
         }
         Panel::share_axes(&mut panels[first..]);
     }
-    let mut figure = Figure { width, font_size, ..Figure::new(panels) };
+    let mut figure = Figure::new(panels);
     if plan.show.len() > 1 && (2..=3).contains(&marks.panels.len()) {
         figure.columns = marks.panels.len();
     }
-    let (room, has_names) = (width / font_size, plan.against == Against::Method);
-    let least = if has_names { NAMED_PANEL_WIDTH } else { PANEL_WIDTH };
-    figure.columns = figure.columns.min((room / least) as usize).max(1);
-    // Heights are in font sizes: a line for each name, or else a box that is wider than high.
-    let panel_width = room / figure.columns as f64;
-    let names = figure.panels.iter().map(|panel| panel.y.categories.len()).max().unwrap_or(0);
-    let height = if has_names { 1.5 * (4.5 + names as f64) } else { 11.0 + 0.36 * panel_width };
-    Figure { aspect: height / panel_width, ..figure }
+    figure
 }
 
 /// One panel.

@@ -21,6 +21,15 @@ fn a_pdf_has_the_width_that_the_study_or_the_command_asks_for() {
 }
 
 #[test]
+fn a_pdf_keeps_the_transparency_of_the_dots() {
+    let lab = Lab::new("");
+    lab.write("t.csv", DELIVERIES);
+    lab.run("sets t.csv --x distance_km --y minutes");
+    let pdf = std::fs::read(lab.path("sets/data.pdf")).unwrap();
+    assert!(String::from_utf8_lossy(&pdf).contains("/ca 0.85"));
+}
+
+#[test]
 fn a_parameter_is_an_axis_and_the_table_has_errors_and_plain_text() {
     let lab = Lab::new(SWEEP);
     let summary = lab.summary();
