@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lscover_baselines::{Bandwidth, KernelSet};
+use lscover_output::OutputFile;
 use ndarray::Array2;
 
 use super::arguments::ReproduceArguments;
 use super::study::{Keep, whole};
 use crate::figure::{self, Size};
 use crate::study::Study;
-use crate::tables::{self, Comparison, Threshold};
+use crate::tables::{self, Comparison, PLANE_FIGURES, Threshold};
 use crate::trial::Trials;
 
 macro_rules! studies {
@@ -76,6 +77,12 @@ pub fn run(arguments: &ReproduceArguments) -> Result<bool> {
         }
         studies.push(study);
     }
+    let page = std::fs::read_to_string(out.join("README.md")).ok();
+    ensure!(
+        page.is_none_or(|page| page.starts_with("# Results\n\nEverything here")),
+        "{} has a README.md that is not from an earlier run; choose another --out",
+        out.display()
+    );
 
     let mut all_pass = true;
     for study in &studies {
@@ -85,8 +92,33 @@ pub fn run(arguments: &ReproduceArguments) -> Result<bool> {
         }
         all_pass &= whole(study, &out.join(&study.name), Keep::NoResultsOrTallies)?;
     }
+    OutputFile::save(&out.join("README.md"), contents(&studies, arguments.quick).as_bytes())?;
     writeln!(stdout, "\nFigures and tables are in {}", out.display())?;
     Ok(all_pass)
+}
+
+/// The page that lists the folders. What a study shows is the first line of its file.
+fn contents(studies: &[Study], is_quick: bool) -> String {
+    let mut page =
+        include_str!("results.md").replace(" OPTIONS", if is_quick { " --quick" } else { "" });
+    let mut add = |folder: &str, figures: Vec<&str>, words: &str| {
+        let links: Vec<_> =
+            figures.iter().map(|name| format!("[{name}]({folder}/{name}.svg)")).collect();
+        page += &format!("| `{folder}` | {} | {words} |\n", links.join(", "));
+    };
+    for study in studies {
+        let first_line = study.text.lines().next().unwrap_or_default();
+        let figures = study.figures.iter().map(|plan| plan.name.as_str()).collect();
+        add(&study.name, figures, first_line.trim_start_matches("# "));
+        for (name, folder, _) in EXAMPLES.iter().filter(|(name, ..)| *name == study.name) {
+            add(
+                folder,
+                PLANE_FIGURES.into(),
+                &format!("Both sets of the first data set of `{name}`."),
+            );
+        }
+    }
+    page
 }
 
 fn example(study: &Study, width: f64, out: &Path) -> Result<Vec<Threshold>> {

@@ -18,4 +18,6 @@ pub use shard::Shard;
 pub use shares::PartShares;
 pub use simulate::simulate;
 pub use store::Store;
+#[cfg(test)]
+pub use tally::Tallies;
 pub use tally::Tally;

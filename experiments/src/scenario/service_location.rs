@@ -35,8 +35,11 @@ impl Scenario for ServiceLocation {
         let (length, decay) = (self.length.0, self.decay.0);
         // The paper's own case is run by the million. So the draws are left in [1, 2), where their
         // bits need no conversion, and are padded to whole vectors.
-        let in_one_to_two = |_| f64::from_bits(random.next_u64() >> 12 | 1_f64.to_bits());
+        // A copy of the generator stays in registers.
+        let mut own = random.clone();
+        let in_one_to_two = |_| f64::from_bits(own.next_u64() >> 12 | 1_f64.to_bits());
         sample.y.extend((0..count * dimension).map(in_one_to_two));
+        *random = own;
         sample.x.resize(count.next_multiple_of(8), 0.0);
         sample.y.resize(sample.x.len() * dimension, 1.0);
         let Sample { x, y, .. } = sample;

@@ -173,3 +173,31 @@ impl Verdict {
         Ok(text)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::Tallies;
+    use crate::study::Study;
+    use crate::trial::{Scratch, Trials};
+
+    #[test]
+    fn the_plain_interval_is_caught_if_it_is_held_to_more_than_it_promises() {
+        let text = "seed = 1\nreplicates = 300\ntest_points = 2000\nn = [39]\nlevels = [0.9]\n\
+                    methods = ['exact']\nscenario = { name = 'regression', noise = 'heteroscedastic' }";
+        let study = Study::parse("", text, "".as_ref()).unwrap();
+        let cell = &study.cells()[0];
+        let mut tallies = Tallies::new(cell);
+        let add = |_, outcomes: &[_]| tallies.add(cell, outcomes);
+        Trials::new(cell).unwrap().run(0..300, &mut Scratch::default(), add).unwrap();
+        let is_caught = |sense: Sense| {
+            let bets = bets(cell, &tallies.0[0], Promise { coverage: 0.9, sense });
+            bets.iter().any(|bet| bet.refutes(FALSE_ALARM_RATE))
+        };
+        assert!(!is_caught(Sense::OnAverage) && !is_caught(Sense::InsideSpan));
+        assert!(
+            [Sense::InEachBin, Sense::InEachTail, Sense::WithConfidence].map(is_caught)
+                == [true; 3]
+        );
+    }
+}

@@ -209,13 +209,19 @@ fn quick_reproduction_works_anywhere_and_plot_redraws_it_from_the_csvs() {
     assert!(of("least-squares-set") <= of("refined"));
 
     let mut files = lab.files("results-quick");
+    let page = lab.read("results-quick/README.md");
+    let figures = files.keys().filter(|path| path.extension().unwrap() == "svg");
+    assert!(figures.clone().all(|path| page.contains(&format!("({})", path.display()))));
+    assert_eq!(page.matches(".svg)").count(), figures.count());
     for path in files.keys().filter(|path| path.extension().unwrap() != "csv") {
         std::fs::remove_file(lab.path("results-quick").join(path)).unwrap();
     }
     lab.run("plot results-quick");
-    files.retain(|path, _| !path.ends_with("manifest.json"));
+    files.retain(|path, _| !path.ends_with("manifest.json") && !path.ends_with("README.md"));
     assert!(lab.files("results-quick") == files);
 
+    lab.write("README.md", "# My thesis");
+    lab.refuses("reproduce --quick --out .", "not from an earlier run");
     lab.write("results-quick/validity/manifest.json", "{\"replicates\": 3000}");
     lab.refuses("reproduce --quick", "holds full results");
 }
