@@ -2,6 +2,8 @@
 
 = Comparisons
 
+@distributions defines each simulated distribution, and gives the source of each public table.
+
 #let validity = summary("validity")
 #let judged = validity.filter(row => row.verdict != "")
 
@@ -12,14 +14,14 @@
 columns than rows, and two with matrix observations: a panel of unequal groups, and the control of a
 random plant. #claim(judged.all(row => row.verdict == "pass"))[None of the #judged.len() guaranteed
 coverages falls significantly below its guarantee], by a test whose false-alarm rate over all of them
-is #json("../results/validity/manifest.json").false_alarm_rate. Ties aside, the exact interval sits on the level, the
+is #manifest("validity").false_alarm_rate. Ties aside, the exact interval sits on the level, the
 bounds lie above it in their expected order, and the raw empirical cost lies below.
 
 #figure(
-  drawn("validity/excess", width: 96%),
+  drawn("validity/excess", width: 90%),
   caption: [Coverage less the level, at every order, with two standard errors each way. Each scenario
-    has #count(validity.first(), "replicates") data sets. An infinite threshold covers everything,
-    which is why `theorem1` can lie so high.],
+    has #count(validity.first(), "replicates") data sets. `theorem1` is judged but not drawn: it is often
+    infinite here, and then covers everything.],
 ) <validity>
 
 == The price of the guarantee
@@ -28,9 +30,9 @@ bounds lie above it in their expected order, and the raw empirical cost lies bel
 #let over(method, n) = percent(value(only(margin, method: method, n: n), "margin_median"), places: 1)
 #let (some, many) = (distinct(margin, "n").at(1), distinct(margin, "n").last())
 #let unbounded = where(summary("unbounded"), scenario: "5 Gaussian features")
-#let finite-from(method) = where(unbounded, method: method).find(row => value(row, "unbounded_share") < 0.01).n
+#let finite-from(method) = where(unbounded, method: method).find(row => value(row, "unbounded_share") < 0.01).at("n")
 
-The margin over the raw empirical threshold falls as $d slash N$ (@margin). With
+In the median, the margin over the raw empirical threshold falls as $d slash N$ (@margin). With
 #margin.first().scenario and $N = #some$ it is #over("mirror", some) for `mirror`,
 #over("refined", some) for `refined` and #over("theorem1", some) for `theorem1`. At $N = #many$ it is
 #over("mirror", many) for `mirror`. The bounds differ most in small samples, where they may be
@@ -52,7 +54,7 @@ which under one data set in a hundred is unbounded is #finite-from("exact") for 
 
 == Width, beside other methods
 
-#let results = summary("methods") + summary("real-tables")
+#let results = summary("methods") + if has("real-tables") { summary("real-tables") } else { () }
 #let (level, stricter) = distinct(results, "level")
 #let settings = where(results, method: "split", level: level)
 #let beside(split, method, at: level) = only(results, scenario: split.scenario, n: split.n, method: method, level: at)
@@ -75,55 +77,41 @@ which under one data set in a hundred is unbounded is #finite-from("exact") for 
     )),
   ),
   caption: [Median width as a multiple of split conformal's, at $N = #shown.first().n$ and level
-    #level. The last four rows are public tables, drawn without replacement. Jackknife+ guarantees only
+    #level. #if has("real-tables") [The last four rows are public tables, drawn without replacement.] Jackknife+ guarantees only
     #beside(shown.first(), "jackknife+").guarantee at this level, and must be run at #stricter to
     guarantee as much as the others.],
 ) <widths>
 
-@widths compares widths. Over all #settings.len() combinations of data and $N$,
-#claim(settings.all(row => relative(row, "exact") < 1))[the exact interval is always narrower than split
-conformal's], by #span(settings.map(row => relative(row, "exact")).map(r => 1 - r), percent). At the
+@widths compares widths with those of split conformal [4], jackknife+ [5] and the textbook interval for
+Gaussian noise. Each width is a median over data sets. Over all #settings.len() combinations of data and $N$,
+#claim(settings.all(row => relative(row, "exact") < 1))[the exact interval is narrower in the median
+than split conformal's], by #span(settings.map(row => relative(row, "exact")).map(r => 1 - r), percent). At the
 same guarantee it is narrower than jackknife+ by
 #span(settings.map(row => 1 - relative(row, "exact") / relative(row, "jackknife+", at: stricter)), percent).
 At the same nominal level the two are close, and jackknife+ in practice covers about that level; what
 it lacks is the proof.
 
-Our thresholds lose more often. #claim(losses.len() > 0)[`mirror` is wider than split conformal in
+#let growing = where(summary("against-split"), method: "exact")
+#let sizes = distinct(growing, "n")
+#let saved(n) = span(
+  where(growing, n: n).map(row => 1 - calc.sqrt(1 + value(row, "margin_median"))),
+  share => percent(share, places: 1),
+)
+
+That gain belongs to small samples (@against-split). With Gaussian noise and
+#distinct(growing, "features").join(" or ") features, the median gain over split conformal on the same data
+is #saved(sizes.first()) at $N = #sizes.first()$, and only #saved(sizes.last()) at $N = #sizes.last()$. Half
+of a large sample already fits a small linear model well.
+
+#figure(
+  drawn("against-split/width"),
+  caption: [Width over split conformal's on the same data set: the median, and the 10–90% range.],
+) <against-split>
+
+Our thresholds lose more often. #claim(losses.len() > 0)[`mirror` is wider in the median than split conformal in
 #losses.len() of the #settings.len()], by up to
 #percent(calc.max(..losses.map(row => relative(row, "mirror"))) - 1). That is the cost of holding for
 the worst new $X$, and it is largest when $d slash N$ is. The thresholds are the tool when no $x$ is at
 hand, and for groups and several responses. With one response and a known $x$, use the exact interval.
 The textbook Gaussian interval is about as narrow when its model is true. Elsewhere it can miss the
 level, here mostly from above: its coverage runs from #span(gaussian, c => fixed(c, 3)).
-
-= Limits
-
-#let spreads = summary("spread")
-#let small = only(spreads, method: "exact", n: distinct(spreads, "n").at(1))
-#let halved = only(spreads, method: "split", n: small.n)
-#let drift = where(summary("drift"), method: "exact")
-#let drifting = drift.filter(row => row.guarantee == "")
-
-*The guarantee is an average over data sets.* At $N = #small.n$ and level #small.level, one data set in
-ten covers under #cell(small, "coverage_q10", 3) with the exact interval (@spread). The standard
-deviation between data sets is #cell(small, "coverage_sd", 3), against #cell(halved, "coverage_sd", 3)
-for split conformal, which ranks half as many. Nor is the guarantee conditional on $x$.
-
-#figure(
-  drawn("spread/spread"),
-  caption: [The coverage of single data sets: its mean and 10–90% range, and its standard deviation.],
-) <spread>
-
-*It ends where exchangeability does.* When the mean or the noise drifts while the data are collected,
-the exact interval at level #drift.first().level covers only
-#span(drifting.map(row => value(row, "coverage")), c => fixed(c, 2)), and more data do not help (@drift). Choosing
-the features, the ridge penalty or the bound on the same data also voids the proof.
-
-#figure(
-  drawn("drift/coverage"),
-  caption: [Coverage when the process changes between the first observation and the new one.],
-) <drift>
-
-*Parts rest on our own reading and work.* The items of @reconstructed may differ from the originals.
-The mirror bound has a machine-checked step and passes the counting test, but no referee has read it.
-Outward rounding uses an estimate of the rounding error, which is tested and not proved.

@@ -63,7 +63,7 @@ between the least and the greatest observed $X$, and call that its _strip area_.
 
 #claim(published.all(within))[Each published figure lies inside the central 80% of our spread]
 (@claims and @spread-figure). That supports the reconstruction of @reconstructed, though it cannot
-prove it. The `refined` bound is closer still to the supremum that it bounds: their ratio is
+prove it. The `refined` bound is closer still to the supremum that it bounds: in the median their ratio is
 #spread(only(many, method: "refined"), "margin", 4, scale: m => 1 + m). Little is lost by using the
 formula in place of the search.
 
@@ -102,9 +102,8 @@ inequality, and varied $N$ (@area-cost and @sets-table).
 
 #figure(
   drawn("sets/area-against-cost"),
-  caption: [Median threshold against median strip area, with the 10–90% range of the threshold. Along
-    the line the bandwidth grows from left to right, through
-    #distinct(fixed-kernels, "bandwidth").join(", ", last: " and ").],
+  caption: [Median threshold against median strip area, with the 10–90% range of the threshold, at
+    $N = #sizes.at(1)$. Each kernel set is labelled with its bandwidth $h$.],
 ) <area-cost>
 
 #figure(
@@ -122,21 +121,22 @@ inequality, and varied $N$ (@area-cost and @sets-table).
     )),
   ),
   caption: [Both constructions at $N = #sizes.at(1)$ and level #band.level, over
-    #count(middle.first(), "replicates") data sets. Standard errors of coverage are at most
+    #count(middle.first(), "replicates") data sets. Areas and thresholds are medians.
+    Standard errors of coverage are at most
     #fixed(calc.max(..middle.map(row => value(row, "coverage_se"))), 3).],
 ) <sets-table>
 
 On cost the claim holds throughout.
 #claim(value(best, "margin_median") > 0)[No bandwidth gives the kernel set the lower median threshold.]
-It comes nearest with bandwidth #best.bandwidth at $N = #best.n$, where its threshold is
+It comes nearest with bandwidth #best.bandwidth at $N = #best.n$, where in the median its threshold is
 #spread(best, "margin", 2, scale: m => 1 + m) times the other's. Both kinds of set cover close to the
 level, so the difference lies in how much of a threshold is wasted: the kernel set's covers far more
 than it must.
 
 On volume the claim depends on the bandwidth. The example's points lie on a curve, so a narrow kernel
-can do very well: its strip area falls to #percent(ratio(smallest, "strip_area_median")) of the band's.
+can do very well: its median strip area falls to #percent(ratio(smallest, "strip_area_median")) of the band's.
 But #claim(wide.len() > 0)[with bandwidth #distinct(wide, "bandwidth").join(" or ") the kernel set
-loses on both counts]. Tuning avoids that, at a price: the split builds its set from half the points, and
+loses on both counts in the median]. Tuning avoids that, at a price: the split builds its set from half the points, and
 Bonferroni's set covers #cell(only(middle, method: "kernel-set-bonferroni"), "coverage", 2), more than
 was asked. Both tune for area, and not for cost.
 
@@ -146,14 +146,20 @@ was asked. Both tune for area, and not for cost.
 #let tuned = only(large, method: "kernel-set-split")
 #let inner = where(clusters, method: "kernel-set-inner").sorted(key: row => value(row, "coverage")).first()
 
-The baseline does its own job well. On a mixture of two Gaussians (@clusters), the set tuned by a
+The baseline does its own job well. On a mixture of two Gaussians (@two-clusters and @clusters), the set tuned by a
 split has a median area of #cell(tuned, "area_median", 1) at $N = #tuned.n$, against
 #cell(oracle, "area_median", 1) for the true highest-density region. The plain level set of the
 density estimate, which lies inside the conformal set and has no guarantee, covers as little as
 #cell(inner, "coverage", 3) at level #inner.level.
 
 #figure(
+  drawn("clusters-example/sets"),
+  caption: [Both sets of the first data set of two clusters, at level #oracle.level. The kernel set leaves out
+    the gap, which the band must span.],
+) <two-clusters>
+
+#figure(
   drawn("clusters/by-size"),
-  caption: [Kernel sets of two clusters, against the smallest possible set. Bands are the 10–90% range
-    of the area, and two standard errors of coverage.],
+  caption: [Kernel sets of two clusters, against the smallest possible set. Bars are the 10–90% range
+    around the median area, and two standard errors of coverage.],
 ) <clusters>

@@ -1,8 +1,13 @@
-// Reading results/, so that the report has no figure typed in.
+// Reading the results, so that the report has no figure typed in. scripts/build-paper gives the inputs.
 
-#let load(path) = csv("../results/" + path + ".csv", row-type: dictionary)
+#let folder = sys.inputs.at("results", default: "../results") + "/"
+#let is-draft = sys.inputs.at("draft", default: "False") == "True"
+#let has(study) = study in sys.inputs.at("studies", default: study).split(" ")
+
+#let load(path) = csv(folder + path + ".csv", row-type: dictionary)
 #let summary(study) = load(study + "/summary")
-#let drawn(path, width: 100%) = image("../results/" + path + ".svg", width: width)
+#let manifest(study) = json(folder + study + "/manifest.json")
+#let drawn(path, width: 100%) = image(folder + path + ".svg", width: width)
 
 #let value(row, column) = {
   let text = row.at(column)
@@ -36,6 +41,9 @@
 #let percent(number, places: 0) = fixed(100 * number, places) + "%"
 #let count(row, column) = row.at(column).rev().clusters().chunks(3).map(array.join).join(",").rev()
 
+// A mean, with its standard error.
+#let with-error(row, column, places) = cell(row, column, places) + " (" + cell(row, column + "_se", places) + ")"
+
 // A median, with the 10–90% range over data sets.
 #let spread(row, measure, places, scale: number => number) = {
   let part(name) = {
@@ -50,8 +58,8 @@
 
 // The build fails if the results no longer support a sentence.
 #let claim(holds, words) = {
-  assert(holds, message: "the results do not support: " + repr(words))
-  words
+  assert(holds or is-draft, message: "the results do not support: " + repr(words))
+  if holds { words } else { text(red)[#words (not supported by these results)] }
 }
 
 #let ruled(columns, header, rows, left-aligned: 1) = {
