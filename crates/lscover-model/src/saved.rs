@@ -18,7 +18,8 @@ pub const SIGNATURE: &[u8; 8] = b"\x89lscover";
 /// Raised when an earlier release could not read a file rightly.
 const FORMAT_VERSION: u32 = 1;
 
-const MOST_COLUMNS_FOR_ALL_SIDES: usize = 30;
+/// Up to this many rows and columns, a file with every side stays near a megabyte.
+const SMALL_MODEL: (usize, usize) = (100_000, 30);
 
 #[derive(Serialize, Deserialize)]
 struct Document {
@@ -34,13 +35,13 @@ struct Document {
 
 impl Fitted {
     /// The sides worth saving: the model's own, and then the others that it has a proof for, unless
-    /// the design is wide, since each side keeps fitted rows of its own.
+    /// the model is large, since each side keeps fitted rows of its own.
     pub fn usual_sides(&self) -> Vec<Side> {
         let (settings, is_grouped) = (self.predictor.settings(), self.group().is_some());
-        let is_narrow = self.design.width() <= MOST_COLUMNS_FOR_ALL_SIDES;
+        let is_small = self.predictor.census().rows <= SMALL_MODEL.0 && self.design.width() <= SMALL_MODEL.1;
         let others = [Side::Both, Side::Upper, Side::Lower, Side::EqualTails].into_iter();
         let others = others.filter(|&side| {
-            side != self.side && is_narrow && settings.check(is_grouped, side).is_ok()
+            side != self.side && is_small && settings.check(is_grouped, side).is_ok()
         });
         [self.side].into_iter().chain(others).collect()
     }
