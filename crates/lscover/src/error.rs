@@ -56,7 +56,7 @@ pub enum Error {
     #[error("expected at most {limit} columns in X, found {found}")]
     TooManyColumns { limit: usize, found: usize },
     /// A value is NaN or infinite.
-    #[error("expected a finite number in {input} at row {row}, column {column}, found {value}")]
+    #[error("{}", non_finite(*input, &format!("row {row}, column {column}"), *value))]
     NonFinite { input: Input, row: usize, column: usize, value: f64 },
     /// A weight is negative, NaN or infinite.
     #[error("expected a finite weight of 0 or more at row {row}, found {value}")]
@@ -113,7 +113,7 @@ pub enum Error {
     )]
     GroupAcrossSegments { row: usize },
     /// One threshold was asked of a predictor that has one for each segment.
-    #[error("each segment has a threshold of its own; ask for all of them")]
+    #[error("each segment has a threshold of its own; ask for the thresholds")]
     Segmented,
     /// The pilot was drawn from another number of observations.
     #[error("expected a pilot drawn from {expected} observations, found one from {found}")]
@@ -153,6 +153,21 @@ impl Error {
         }
         self
     }
+
+    /// The message, with the caller's own words for the place of a bad cell: it is given the array,
+    /// the row and the column, and may know the column's name.
+    pub fn at(&self, place: impl FnOnce(Input, usize, usize) -> String) -> String {
+        match *self {
+            Self::NonFinite { input, row, column, value } => {
+                non_finite(input, &place(input, row, column), value)
+            }
+            _ => self.to_string(),
+        }
+    }
+}
+
+fn non_finite(input: Input, place: &str, value: f64) -> String {
+    format!("expected a finite number in {input} at {place}, found {value}")
 }
 
 /// Checks one thing that a saved model must have.

@@ -51,6 +51,7 @@ mod certificate;
 pub mod data;
 pub mod error;
 pub mod fit;
+pub mod interrupt;
 pub mod interval;
 pub mod kernels;
 pub mod predictor;

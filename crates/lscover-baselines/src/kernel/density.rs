@@ -84,6 +84,10 @@ impl Density {
     /// `job` of each index, where a job is about one kernel sum.
     pub fn map<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
         let share = (TERMS_PER_TASK / self.tree.len()).max(16);
+        let job = |index| {
+            lscover::interrupt::checkpoint();
+            job(index)
+        };
         if count <= share {
             return (0..count).map(job).collect();
         }

@@ -166,6 +166,14 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Fails on the first value that is NaN or infinite.
+    pub fn check_finite(&self) -> Result<()> {
+        match self.x.iter().chain(self.y).all(|value| value.is_finite()) {
+            true => Ok(()),
+            false => Err(self.explain_non_finite()),
+        }
+    }
+
     /// Why a result computed from these rows is not finite. Looking only after the fact keeps the
     /// check off the fast path.
     pub(crate) fn explain_non_finite(&self) -> Error {

@@ -45,6 +45,7 @@ impl RowTile {
 
     /// Holds `rows`, which must not be empty, in the coordinates of `centering`.
     pub fn load(&mut self, rows: &Rows<'_>, centering: &Centering) {
+        crate::interrupt::checkpoint();
         let count = rows.len();
         self.reshape(count, centering.design() + rows.y.ncols());
         self.root_weights.clear();

@@ -37,6 +37,14 @@ impl Predictor<'_> {
         Ok(intervals)
     }
 
+    /// The fitted responses of each new row; NaN outside the span, where the fit leaves them open.
+    pub fn predictions(&self, new: &Rows<'_>) -> Result<ndarray::Array2<f64>> {
+        let mut values = self.fit.predict_rows(new)?;
+        let rows = values.rows_mut().into_iter().zip(self.spans(new)?);
+        rows.filter(|(_, is_spanned)| !is_spanned).for_each(|(mut row, _)| row.fill(f64::NAN));
+        Ok(values)
+    }
+
     /// Does the `O(N)` part of [`Self::intervals`] now. Call it before several threads ask for
     /// intervals at once, or each of them may do it.
     pub fn prepare(&self, level: Level, side: Side) -> Result<()> {

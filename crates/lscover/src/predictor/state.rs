@@ -153,7 +153,7 @@ impl<'a> Predictor<'a> {
     }
 
     /// Whether each score is that of a whole group.
-    pub(super) fn ranks_groups(&self) -> bool {
+    pub fn ranks_groups(&self) -> bool {
         self.census.grouped && self.settings.per == Per::Group
     }
 
@@ -188,7 +188,7 @@ impl<'a> Predictor<'a> {
 
     /// Fails unless the new rows have weights and segments just if the fitted ones had. They need
     /// groups only where `with_groups` says so.
-    pub(super) fn check_new(&self, new: &Rows<'_>, with_groups: bool) -> Result<()> {
+    pub fn check_new(&self, new: &Rows<'_>, with_groups: bool) -> Result<()> {
         let Census { weighted, segmented, grouped, .. } = self.census;
         check_present(Input::Weights, weighted, new.weights.is_some())?;
         check_present(Input::Segments, segmented, new.segments.is_some())?;

@@ -34,6 +34,17 @@ impl Predictor<'_> {
         Ok(self.shared_thresholds(level)?.to_vec())
     }
 
+    /// `k`: each segment's threshold is the `k`-th smallest score of those that it ranks. Fails for
+    /// a guarantee per row, whose scores have unequal masses.
+    pub fn orders(&self, level: Level) -> Result<Vec<usize>> {
+        if self.settings.per == Per::Row {
+            let reason = "a guarantee per row gives its rows unequal masses, so it has no order";
+            return Err(Error::Unproved { reason });
+        }
+        let target = self.settings.target(level);
+        Ok(self.census.ranked.iter().map(|&ranked| target.order(ranked)).collect())
+    }
+
     pub(super) fn shared_thresholds(&self, level: Level) -> Result<Arc<Vec<Threshold>>> {
         if let Some(known) = self.prepared.thresholds.get(&level) {
             return Ok(known);
