@@ -1,10 +1,11 @@
 //! A table in memory.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::{Column, Error, Kind, Names, Need, Result, Table, Want};
+use crate::{Column, Error, Kind, Names, Need, Result, Table, Want, label};
 
 /// Columns in memory, with the types that their owner gave them.
 ///
@@ -20,7 +21,8 @@ use crate::{Column, Error, Kind, Names, Need, Result, Table, Want};
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     columns: Vec<Column>,
-    cells: Vec<Vec<f64>>,
+    /// Shared, so that to select columns copies none.
+    cells: Vec<Arc<Vec<f64>>>,
     rows: Option<usize>,
 }
 
@@ -32,7 +34,12 @@ impl Frame {
 
     /// Adds a column, and counts its missing cells. Fails on another length than the earlier
     /// columns have, or on a code with no label.
-    pub fn with(mut self, mut column: Column, cells: Vec<f64>) -> Result<Self> {
+    pub fn with(self, column: Column, cells: Vec<f64>) -> Result<Self> {
+        self.with_shared(column, Arc::new(cells))
+    }
+
+    /// As [`Self::with`], for cells that other columns may have too.
+    pub fn with_shared(mut self, mut column: Column, mut cells: Arc<Vec<f64>>) -> Result<Self> {
         let expected = *self.rows.get_or_insert(cells.len());
         if cells.len() != expected {
             return Err(Error::Length { column: column.name, expected, found: cells.len() });
@@ -43,6 +50,15 @@ impl Frame {
             && let Some(row) = cells.iter().position(is_stray)
         {
             return Err(self.bad_cell(&column, row, "a label's code", cells[row].to_string()));
+        }
+        // As in a file, a label of nothing but spaces is a missing cell.
+        let is_blank: Vec<bool> =
+            column.labels.iter().map(|text| label::tidy(text).is_empty()).collect();
+        let is_labelled_blank = |cell: &f64| !cell.is_nan() && is_blank[*cell as usize];
+        if column.kind == Kind::Category && is_blank.contains(&true) {
+            let blanks =
+                Arc::make_mut(&mut cells).iter_mut().filter(|cell| is_labelled_blank(cell));
+            blanks.for_each(|cell| *cell = f64::NAN);
         }
         column.missing = cells.iter().filter(|cell| cell.is_nan()).count();
         self.columns.push(column);
@@ -65,6 +81,11 @@ impl Frame {
         self.with(column, codes)
     }
 
+    /// The cells of the column at this position.
+    pub fn cells(&self, column: usize) -> &[f64] {
+        &self.cells[column]
+    }
+
     /// The names of the columns.
     pub fn names(&self) -> Names {
         let header = self.columns.iter().map(|column| column.name.clone()).collect();
@@ -78,11 +99,11 @@ impl Frame {
         needs.iter().try_fold(Self::with_rows(self.rows()), |selected, need| {
             let (mut column, cells) = self.convert(need)?;
             column.name.clone_from(&names.shown[need.column]);
-            selected.with(column, cells)
+            selected.with_shared(column, cells)
         })
     }
 
-    fn convert(&self, need: &Need) -> Result<(Column, Vec<f64>)> {
+    fn convert(&self, need: &Need) -> Result<(Column, Arc<Vec<f64>>)> {
         let (column, cells) = (&self.columns[need.column], &self.cells[need.column]);
         let is_category = match (&need.want, column.kind) {
             (Want::IfReadable, _) => false,
@@ -109,7 +130,8 @@ impl Frame {
         }
         // Adding 0 makes one value of 0 and −0.
         let bits = cells.iter().map(|cell| (!cell.is_nan()).then(|| (cell + 0.0).to_bits()));
-        Ok(coded(&column.name, bits, |bits| column.show(f64::from_bits(bits))))
+        let (column, codes) = coded(&column.name, bits, |bits| column.show(f64::from_bits(bits)));
+        Ok((column, Arc::new(codes)))
     }
 
     fn bad_cell(&self, of: &Column, row: usize, expected: &'static str, found: String) -> Error {

@@ -25,6 +25,7 @@
 mod answer;
 mod assess;
 mod check;
+pub mod cluster;
 mod data;
 mod design;
 mod error;
@@ -42,6 +43,7 @@ pub use fit::fitted::Fitted;
 pub use fit::observations::Progress;
 pub use lscover_columns::Frame;
 pub use options::{Missing, Options, Ridge};
+pub use roles::hints::may_be_no_feature;
 pub use roles::plan::Plan;
 pub use saved::SIGNATURE;
 pub use words::wrapped;
@@ -49,7 +51,7 @@ pub use words::wrapped;
 /// New rows, and the answers for them.
 pub mod answers {
     pub use crate::answer::Question;
-    pub use crate::answer::new_rows::{NewRows, Request};
+    pub use crate::answer::new_rows::{NewRows, Purpose, Request};
     pub use crate::answer::outcome::{Coverage, LevelOutcome, Outcome};
     pub use crate::answer::sheet::{Answers, Cells};
 }

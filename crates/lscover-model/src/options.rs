@@ -29,6 +29,9 @@ pub struct Options {
     pub ridge: Ridge,
     /// Whether a pilot share of the rows chooses the features, a map of the response and a spread.
     pub learn: bool,
+    /// The share of the rows that chose the features before they reached this crate. They are
+    /// [those of the pilot](crate::Plan::pilot_rows), and are never ranked.
+    pub pilot_share: Option<f64>,
     /// What becomes of a row that lacks a feature. `None` keeps it under `learn`, and else drops it.
     pub missing: Option<Missing>,
     /// What to make of labels such as `male` and `Male`.
@@ -68,6 +71,7 @@ impl Default for Options {
             intercept: true,
             ridge: Ridge::Fixed(0.0),
             learn: false,
+            pilot_share: None,
             missing: None,
             letter_case: LetterCase::default(),
             weight: None,
@@ -98,6 +102,14 @@ impl Options {
             (
                 self.formula.is_none() && self.responses.is_empty(),
                 "name a response, or give a formula",
+            ),
+            (
+                self.pilot_share.is_some_and(|share| !(0.0 < share && share < 1.0)),
+                "expected the pilot's share to lie strictly between 0 and 1",
+            ),
+            (
+                self.learn && self.pilot_share.is_some(),
+                "--learn chooses its own features, so it takes none that a pilot chose",
             ),
             (self.levels.is_empty(), "expected at least one level"),
             (self.levels.iter().enumerate().any(is_repeated), "expected each level once"),

@@ -2,6 +2,7 @@
 
 pub(crate) mod new_rows;
 mod notes;
+mod numbers;
 pub(crate) mod outcome;
 mod rows;
 pub(crate) mod sheet;

@@ -21,11 +21,40 @@ pub struct Request<'a> {
     present: Vec<usize>,
 }
 
+/// What new rows are read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// These need the features alone.
+    Predictions,
+    /// These need any weights and segments too.
+    Ends,
+    /// The responses and the groups are read as well, if they are there.
+    Everything,
+}
+
 impl Fitted {
     /// Matches a table's columns to the model's by name. It may lack the responses and the groups.
     /// The columns in `keep` are copied to the answers as they were typed.
     pub fn request(&self, names: &Names, keep: &[String]) -> Result<Request<'_>> {
-        let needs = self.design.schema.needs(names)?.into_iter().enumerate();
+        self.request_for(Purpose::Everything, names, keep)
+    }
+
+    /// As [`Self::request`], for only the columns that one purpose needs.
+    pub fn request_for(
+        &self,
+        purpose: Purpose,
+        names: &Names,
+        keep: &[String],
+    ) -> Result<Request<'_>> {
+        let schema = &self.design.schema;
+        let is_read = |variable: usize| match purpose {
+            Purpose::Predictions => variable < schema.features,
+            Purpose::Ends => {
+                !schema.response_span().contains(&variable) && Some(variable) != schema.group
+            }
+            Purpose::Everything => true,
+        };
+        let needs = schema.needs(names, is_read)?.into_iter().enumerate();
         let (present, mut needs): (Vec<_>, Vec<_>) =
             needs.filter_map(|(v, need)| Some((v, need?))).unzip();
         needs.extend(

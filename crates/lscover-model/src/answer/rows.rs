@@ -34,16 +34,7 @@ impl Fitted {
 
     /// The answers for a table in memory.
     pub fn predict(&self, frame: &Frame, question: &Question) -> Result<Answers> {
-        let mut all = Answers::default();
-        self.new_rows(frame, &[])?.answer(
-            question,
-            |part| part,
-            |part| {
-                all.append(part);
-                Ok::<(), Error>(())
-            },
-        )?;
-        Ok(all)
+        self.new_rows(frame, &[])?.answers(question)
     }
 
     /// Whether a threshold on the cost stands beside the intervals, in units that the user knows.
@@ -66,14 +57,7 @@ impl NewRows<'_> {
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Outcome, E> {
         let greatest_leverage = self.prepare(question)?;
-        let design = &self.fitted.design;
-        let size = match self.has_groups() && self.has_responses() {
-            // A group's cost needs all its rows, wherever they lie.
-            true => self.len().max(1),
-            false => {
-                ((1 << 19) / design.width().max(design.schema.variables.len())).clamp(512, 1 << 15)
-            }
-        };
+        let size = self.batch_rows();
         let starts: Vec<usize> = (0..self.len().max(1)).step_by(size).collect();
         let mut outcome = Outcome::default();
         for wave in starts.chunks(4 * rayon::current_num_threads()) {
@@ -89,6 +73,17 @@ impl NewRows<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    pub(super) fn batch_rows(&self) -> usize {
+        let design = &self.fitted.design;
+        match self.has_groups() && self.has_responses() {
+            // A group's cost needs all its rows, wherever they lie.
+            true => self.len().max(1),
+            false => {
+                ((1 << 19) / design.width().max(design.schema.variables.len())).clamp(512, 1 << 15)
+            }
+        }
     }
 
     /// Lets the predictor read the fitted rows before the threads all ask it to.
@@ -116,7 +111,7 @@ impl NewRows<'_> {
         let mut answers = Answers { rows: count, columns: Vec::new() };
         let mut outcome = Outcome { rows: count, ..Outcome::default() };
         let mut notes = vec![String::new(); count];
-        let is_usable: Vec<bool> = (0..count).map(|row| self.lacks(batch, row).is_none()).collect();
+        let is_usable = self.usable(batch);
         for (index, &level) in question.levels.iter().enumerate() {
             let intervals = self.intervals(batch, &is_usable, level, question.side)?;
             let mut infinite = BTreeMap::new();
@@ -169,7 +164,7 @@ impl NewRows<'_> {
     }
 
     /// One row for each new row, and one column for each response.
-    fn intervals(
+    pub(super) fn intervals(
         &self,
         batch: &NewBatch,
         is_usable: &[bool],

@@ -8,7 +8,8 @@ use crate::Result;
 use crate::fit::fitted::Fitted;
 
 impl Fitted {
-    pub(super) fn why_unbounded(
+    /// Why a segment's threshold is unbounded, if it is, and what would help. It needs the rows.
+    pub fn why_unbounded(
         &self,
         level: Level,
         segment: u32,

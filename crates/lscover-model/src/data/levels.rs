@@ -21,7 +21,7 @@ pub enum LetterCase {
 
 impl LetterCase {
     /// Equal for the labels of one level. It reads one label alone, so the guarantee is kept.
-    fn key(self, label: &str) -> String {
+    pub(crate) fn key(self, label: &str) -> String {
         let level = label::level(label);
         if self == Self::Keep { level } else { label::loose(&level) }
     }

@@ -61,6 +61,10 @@ impl Records {
         &self.table.columns()[self.columns[variable]]
     }
 
+    pub fn table_column(&self, variable: usize) -> usize {
+        self.columns[variable]
+    }
+
     pub fn reads(&self, column: usize) -> bool {
         self.columns.contains(&column)
     }

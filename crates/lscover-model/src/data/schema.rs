@@ -65,9 +65,13 @@ impl Schema {
         if cell >= 0.0 { cell as u32 } else { count + u32::from(!cell.is_nan()) }
     }
 
-    /// What each variable needs of a table of new rows, which may lack the groups, and all of the
-    /// responses.
-    pub fn needs(&self, names: &Names) -> Result<Vec<Option<Need>>> {
+    /// What each variable that `is_read` needs of a table of new rows, which may lack the groups,
+    /// and all of the responses.
+    pub fn needs(
+        &self,
+        names: &Names,
+        is_read: impl Fn(usize) -> bool,
+    ) -> Result<Vec<Option<Need>>> {
         let responses = &self.variables[self.response_span()];
         let width = self.headerless_width.filter(|_| !names.has_header);
         // With no header on either side, a narrower table is the same one without its responses.
@@ -87,6 +91,7 @@ impl Schema {
         let columns: Vec<_> = self.variables.iter().map(find).collect::<Result<_>>()?;
         let has_responses = columns[self.response_span()].iter().any(Option::is_some);
         let need = |(index, variable): (usize, &Variable)| match columns[index] {
+            _ if !is_read(index) => Ok(None),
             Some(column) if variable.levels.is_some() => {
                 Ok(Some(Need { column, want: Want::Category }))
             }

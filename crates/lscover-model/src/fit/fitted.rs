@@ -27,6 +27,8 @@ pub struct Fitted {
 
 pub(crate) enum Origin {
     Table(Box<FittedTable>),
+    /// Its rows are spread over a cluster.
+    Cluster(Box<Account>),
     /// A saved model has no rows, only what was said of them.
     Saved {
         heading: String,
@@ -88,13 +90,16 @@ impl Fitted {
 
     /// What became of the table's rows and columns. Fails for a saved model.
     pub fn account(&self) -> Result<&Account> {
-        Ok(&self.table()?.account)
+        match &self.origin {
+            Origin::Cluster(account) => Ok(account),
+            _ => Ok(&self.table()?.account),
+        }
     }
 
     pub(crate) fn table(&self) -> Result<&FittedTable> {
         match &self.origin {
             Origin::Table(table) => Ok(table),
-            Origin::Saved { .. } => Err(Error::NoFittedRows),
+            Origin::Saved { .. } | Origin::Cluster(_) => Err(Error::NoFittedRows),
         }
     }
 

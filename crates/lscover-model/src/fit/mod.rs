@@ -1,8 +1,8 @@
 //! Fitting a table: from a plan and its columns to a model that answers for new rows.
 
-mod choices;
+pub(crate) mod choices;
 pub(crate) mod extent;
 pub(crate) mod fitted;
 pub(crate) mod observations;
 mod path;
-mod pilot;
+pub(crate) mod pilot;

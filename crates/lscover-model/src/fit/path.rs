@@ -9,6 +9,7 @@ use super::fitted::{Account, Fitted, FittedTable, Origin};
 use super::observations::{Observations, Progress};
 use super::{choices, pilot};
 use crate::data::records::Records;
+use crate::design::Design;
 use crate::design::curve::CurveRequest;
 use crate::formula::Shape;
 use crate::options::Ridge;
@@ -31,6 +32,30 @@ impl Plan {
     ///
     /// Fails if no row is usable, a value lies outside a function's domain, or the design is too wide.
     pub fn fit(&self, table: Arc<dyn Table>, read_as: &str, progress: Progress) -> Result<Fitted> {
+        self.fit_or_attach(table, read_as, progress, None)
+    }
+
+    /// A saved model with its rows again, so that it answers all that it did before it was saved.
+    /// Nothing is learnt or fitted. Fails unless this plan and `table` are those of the model.
+    pub fn attach(&self, saved: Fitted, table: Arc<dyn Table>) -> Result<Fitted> {
+        self.fit_or_attach(table, "", Arc::new(|_, _, _| true), Some(saved))
+    }
+
+    /// The rows that may choose features under [`Options::pilot_share`], in random order. `table`
+    /// needs no features, but a later fit must drop no row for lack of one.
+    pub fn pilot_rows(&self, table: Arc<dyn Table>) -> Result<Vec<usize>> {
+        let rows = Selection::new(self, &table, |_| false, None)?;
+        let chosen = pilot::choose(&rows, &self.options, true)?.into_iter();
+        Ok(chosen.flat_map(|chosen| chosen.rows).map(|row| rows.records.table_row(row)).collect())
+    }
+
+    fn fit_or_attach(
+        &self,
+        table: Arc<dyn Table>,
+        read_as: &str,
+        progress: Progress,
+        saved: Option<Fitted>,
+    ) -> Result<Fitted> {
         let (options, chosen_by_pilot) = (&self.options, self.left_to_pilot());
         if table.rows() == 0 {
             return Err(Error::NoRows);
@@ -53,8 +78,19 @@ impl Plan {
             (screened, selection, chosen)
         };
         let pilot_rows = chosen.as_ref().map(|chosen| &chosen.rows[..]);
-        let (design, model) =
-            choices::settle(&selection, options, self.formula.intercept, pilot_rows, &progress)?;
+        let (design, model) = match &saved {
+            None => {
+                choices::settle(&selection, options, self.formula.intercept, pilot_rows, &progress)?
+            }
+            Some(saved) => {
+                let design =
+                    Design { schema: selection.schema.clone(), ..Design::clone(&saved.design) };
+                if !(design.is_valid() && design.width() == saved.design.width()) {
+                    return Err(lscover::Error::RowsChanged.into());
+                }
+                (design, saved.predictor.settings().model)
+            }
+        };
         let design = Arc::new(design);
         let account = Account {
             read_as: read_as.into(),
@@ -73,8 +109,11 @@ impl Plan {
         let observations = Arc::new(observations?);
         let settings =
             Settings { model, pilot: chosen.map(|chosen| chosen.pilot), ..options.settings() };
-        let predictor = Predictor::fit(observations.clone(), settings)
-            .map_err(|error| observations.explain(error))?;
+        let predictor = match saved {
+            None => Predictor::fit(observations.clone(), settings),
+            Some(saved) => saved.predictor.attach(observations.clone()),
+        };
+        let predictor = predictor.map_err(|error| observations.explain(error))?;
         let extent = observations.take_extent();
         let variation = (extent.squares, extent.weight);
         let table = FittedTable { observations, account, variation, unused, time: self.time };
@@ -89,11 +128,17 @@ impl Plan {
         })
     }
 
-    fn left_to_pilot(&self) -> Vec<&'static str> {
+    /// Whether some rows are set aside by their positions, so that the rows' order matters.
+    pub fn has_pilot(&self) -> bool {
+        !self.left_to_pilot().is_empty() || self.options.settings().holds_out()
+    }
+
+    pub(crate) fn left_to_pilot(&self) -> Vec<&'static str> {
         let is_smooth =
             |&atom: &usize| self.formula.atoms[atom].shape == Shape::Curve(CurveRequest::Smooth);
         let choices = [
             (self.options.learn, "the model"),
+            (self.options.pilot_share.is_some(), "the features"),
             (
                 !self.options.learn && self.formula.terms.iter().flatten().any(is_smooth),
                 "the knots",
@@ -103,7 +148,7 @@ impl Plan {
         choices.into_iter().filter(|(is_left, _)| *is_left).map(|(_, choice)| choice).collect()
     }
 
-    fn account(&self, selection: &Selection, screened: &Screened) -> Account {
+    pub(crate) fn account(&self, selection: &Selection, screened: &Screened) -> Account {
         let Selection { schema, records, .. } = selection;
         let column_of =
             |atom: usize| Some(self.needs()[self.formula.atoms[atom].expression.bare()?].column);

@@ -17,32 +17,53 @@ pub(crate) struct Chosen {
     pub rows: Vec<usize>,
 }
 
+/// A pilot as the counts alone draw it.
+pub(crate) struct Draw {
+    pub pilot: Pilot,
+    /// The most of its observations, and of their rows, that make the choices.
+    pub choosing: usize,
+    pub most_rows: usize,
+    /// The ranked observations that the highest level needs.
+    needed: usize,
+}
+
+impl Draw {
+    pub fn new(options: &Options, rows: usize, observations: usize, responses: usize) -> Self {
+        let settings: Settings = options.settings();
+        let highest = options.levels.iter().max_by(|a, b| a.value().total_cmp(&b.value()));
+        let level = *highest.expect("the options were checked");
+        let needed = settings.ranked_needed(level, options.side, responses) as usize;
+        let wanted_rows = match options.pilot_share {
+            Some(share) => (share * rows as f64).ceil() as usize,
+            None if options.learn => lscover_learn::pilot_size(rows),
+            None => (rows / PLAIN_SHARE).min(PLAIN_MOST),
+        };
+        let wanted = (wanted_rows * observations).div_ceil(rows);
+        let pilot = match settings.holds_out() {
+            true => settings.default_pilot(observations, level, options.side, responses),
+            false => Pilot::new(
+                observations,
+                wanted.min(observations.saturating_sub(needed)),
+                options.seed,
+            ),
+        };
+        Self { pilot, choosing: wanted, most_rows: 2 * wanted_rows, needed }
+    }
+}
+
 /// `None` if nothing is chosen on the data and no row is held out.
 pub(crate) fn choose(
     selection: &Selection,
     options: &Options,
     chooses: bool,
 ) -> Result<Option<Chosen>> {
-    let settings: Settings = options.settings();
-    if !(chooses || settings.holds_out()) {
+    if !(chooses || options.settings().holds_out()) {
         return Ok(None);
     }
     let (schema, rows) = (&selection.schema, selection.records.len());
     let observations = schema.group.map_or(rows, |variable| schema.levels(variable).len());
-    let highest = options.levels.iter().max_by(|a, b| a.value().total_cmp(&b.value()));
-    let level = *highest.expect("the options were checked");
-    let needed = settings.ranked_needed(level, options.side, schema.responses) as usize;
-    let wanted_rows = match options.learn {
-        true => lscover_learn::pilot_size(rows),
-        false => (rows / PLAIN_SHARE).min(PLAIN_MOST),
-    };
-    let wanted = (wanted_rows * observations).div_ceil(rows);
-    let mut pilot = match settings.holds_out() {
-        true => settings.default_pilot(observations, level, options.side, schema.responses),
-        false => {
-            Pilot::new(observations, wanted.min(observations.saturating_sub(needed)), options.seed)
-        }
-    };
+    let Draw { mut pilot, choosing, most_rows, needed } =
+        Draw::new(options, rows, observations, schema.responses);
     let groups =
         schema.group.map(|variable| codes(selection, variable, |cell| cell as u32)).transpose()?;
     if let Some(variable) = schema.segment {
@@ -57,18 +78,22 @@ pub(crate) fn choose(
         }
         pilot = spare_small_segments(&pilot, &segments, needed, options.seed)?;
     }
-    let mut chosen = pilot.sample(wanted.min(pilot.len()));
+    let mut chosen = pilot.sample(choosing);
     if let Some(groups) = groups {
         let mut turn = vec![None; observations];
         chosen.iter().enumerate().for_each(|(place, &group)| turn[group] = Some(place));
         chosen = (0..rows).filter(|&row| turn[groups[row] as usize].is_some()).collect();
         chosen.sort_by_key(|&row| turn[groups[row] as usize]);
-        chosen.truncate(2 * wanted_rows);
+        chosen.truncate(most_rows);
     }
     Ok(Some(Chosen { pilot, rows: chosen }))
 }
 
-fn codes(selection: &Selection, variable: usize, code: impl Fn(f64) -> u32) -> Result<Vec<u32>> {
+pub(crate) fn codes(
+    selection: &Selection,
+    variable: usize,
+    code: impl Fn(f64) -> u32,
+) -> Result<Vec<u32>> {
     let (records, mut codes) = (&selection.records, Vec::new());
     for span in spans(records.len(), records.width()) {
         codes.extend(records.load(span)?.column(variable).iter().map(|&cell| code(cell)));

@@ -1,6 +1,6 @@
 //! What was fitted, and to which rows and columns.
 
-use lscover_columns::text::{counted, list, significant};
+use lscover_columns::text::{counted, list, printable, significant};
 
 use crate::design::factor::Factor;
 use crate::fit::fitted::{Account, Fitted, Origin};
@@ -12,6 +12,7 @@ impl Fitted {
     pub fn heading(&self) -> String {
         let account = match &self.origin {
             Origin::Table(table) => &table.account,
+            Origin::Cluster(account) => account,
             Origin::Saved { heading, .. } => return heading.clone(),
         };
         let mut data = counted(account.rows, "row");
@@ -32,10 +33,6 @@ impl Fitted {
             .merged
             .iter()
             .map(|(name, spellings)| format!("in {name}, {}", list(spellings, 3)));
-        let gaps = |kept: bool| {
-            let own = account.missing.iter().filter(|(_, _, is_kept)| *is_kept == kept);
-            list(own.map(|(name, count, _)| format!("{name} ({count})")), SHOWN)
-        };
         let weightless =
             (account.weightless_rows > 0).then(|| counted(account.weightless_rows, "row"));
         let lines = [
@@ -63,18 +60,26 @@ impl Fitted {
             ),
             ("Ignored", ignored(account)),
             ("Merged", around("", list(merged, 3), "; --letter-case keep parts them")),
-            ("Kept", around("the rows with cells missing in ", gaps(true), "")),
-            (
-                "Dropped",
-                around(
-                    &format!("{} with cells missing in ", counted(account.incomplete_rows, "row")),
-                    gaps(false),
-                    self.advice_on_gaps(account),
-                ),
-            ),
+            ("Kept", around("the rows with cells missing in ", gaps(account, true), "")),
+            ("Dropped", self.dropped(account)),
             ("Dropped", around("", weightless.unwrap_or_default(), " of weight 0")),
         ];
         lines.iter().map(|(heading, text)| line(heading, text)).collect()
+    }
+
+    /// The columns, and the rows, that were left out though nobody asked; each empty if none were.
+    /// It is for a front end that shows no report unless it is asked to.
+    pub fn omissions(&self) -> crate::Result<[String; 2]> {
+        let mut account = self.account()?.clone();
+        account.left_out.retain(|(_, why)| *why != LeftOut::OnRequest);
+        let columns =
+            around("ignored ", ignored(&account), "; --categorical or a formula can use them");
+        Ok([columns, around("dropped ", self.dropped(&account), "")].map(|text| printable(&text)))
+    }
+
+    fn dropped(&self, account: &Account) -> String {
+        let rows = format!("{} with cells missing in ", counted(account.incomplete_rows, "row"));
+        around(&rows, gaps(account, false), self.advice_on_gaps(account))
     }
 
     fn used(&self) -> String {
@@ -123,6 +128,11 @@ impl Fitted {
             false => "",
         }
     }
+}
+
+fn gaps(account: &Account, kept: bool) -> String {
+    let own = account.missing.iter().filter(|(_, _, is_kept)| *is_kept == kept);
+    list(own.map(|(name, count, _)| format!("{name} ({count})")), SHOWN)
 }
 
 /// The columns that lscover left out come first, since the user knows of the others.

@@ -12,10 +12,13 @@ const SHOWN_TERMS: usize = 24;
 const SHOWN_RESPONSES: usize = 6;
 
 impl Fitted {
-    /// The report. A saved model gives the one that it was saved with.
+    /// The report. A saved model gives the one that it was saved with, and a cluster's says only
+    /// what was fitted.
     pub fn summary(&self) -> Result<String> {
         match &self.origin {
             Origin::Table(_) => Ok(self.report(&self.assess(|_| Ok::<(), Error>(()))?)),
+            Origin::Cluster(_) if self.is_learned() => Ok(self.heading()),
+            Origin::Cluster(_) => Ok(self.heading() + "\n" + &self.coefficient_table()),
             Origin::Saved { summary, .. } => Ok(summary.clone()),
         }
     }

@@ -77,6 +77,11 @@ pub(crate) fn id_hint(name: &str) -> Option<IdHint> {
     (ends_in_id || POSSIBLE_IDS.contains(&last.as_str())).then_some(IdHint::Possible)
 }
 
+/// Whether a column of numbers may be left out of a model for its name, as an id or an index.
+pub fn may_be_no_feature(names: &lscover_columns::Names, column: usize) -> bool {
+    names.is_row_label(column) || id_hint(&names.shown[column]).is_some()
+}
+
 pub(crate) fn suggests_time(name: &str) -> bool {
     words(name).iter().any(|word| TIMES.contains(&word.as_str()))
 }

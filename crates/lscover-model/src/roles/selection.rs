@@ -20,6 +20,16 @@ pub(crate) type Screened = IndexMap<usize, LeftOut>;
 
 /// Judges each column that only a default brought in: on the rows of `pilot`, or else on all.
 pub(crate) fn screen(plan: &Plan, rows: &Records, pilot: Option<&[usize]>) -> Result<Screened> {
+    screen_part(plan, rows, pilot, true)
+}
+
+/// As [`screen`], on rows that may be only one partition of the table.
+pub(crate) fn screen_part(
+    plan: &Plan,
+    rows: &Records,
+    pilot: Option<&[usize]>,
+    is_whole: bool,
+) -> Result<Screened> {
     let (mut tallies, mut required) = (Vec::new(), Vec::new());
     for atom in plan.formula.terms.iter().flatten().copied().collect::<IndexSet<_>>() {
         let Atom { expression, is_implied, .. } = &plan.formula.atoms[atom];
@@ -40,7 +50,7 @@ pub(crate) fn screen(plan: &Plan, rows: &Records, pilot: Option<&[usize]>) -> Re
     // Sparse numbers go too if they leave no row at all. This rule needs no dead band: a table that
     // differs in one row has one complete row at most, and no finite answer above level 1/2.
     let is_starved =
-        !plan.options.keeps_missing() && !has_complete_row(&rows.in_columns(required))?;
+        is_whole && !plan.options.keeps_missing() && !has_complete_row(&rows.in_columns(required))?;
     let mut screened = Screened::new();
     for (atom, need, mut tally) in tallies {
         tally.may_be_sparse |= is_starved;
@@ -91,6 +101,18 @@ impl Selection {
     /// Uses the terms whose atoms all pass `is_used`. If there is a `pilot`, a feature has only the
     /// levels that it holds.
     pub fn new(
+        plan: &Plan,
+        table: &Arc<dyn Table>,
+        is_used: impl Fn(usize) -> bool,
+        pilot: Option<&[usize]>,
+    ) -> Result<Self> {
+        let selection = Self::of_any_size(plan, table, is_used, pilot)?;
+        selection.check_not_empty()?;
+        Ok(selection)
+    }
+
+    /// As [`Self::new`], but it may have no usable row, as one partition of a table may.
+    pub fn of_any_size(
         plan: &Plan,
         table: &Arc<dyn Table>,
         is_used: impl Fn(usize) -> bool,
@@ -158,7 +180,6 @@ impl Selection {
             weightless,
             merged: Vec::new(),
         };
-        selection.check_not_empty()?;
         let of_pilot = pilot.map(|rows| Census::of_some(&selection.records, rows)).transpose()?;
         for variable in 0..selection.records.width() {
             let census = of_pilot.as_ref().filter(|_| variable < features).unwrap_or(&census);
