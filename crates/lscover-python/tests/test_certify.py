@@ -3,7 +3,6 @@
 import doctest
 import importlib
 import multiprocessing
-import pickle
 import re
 import threading
 import time
@@ -84,16 +83,16 @@ def test_a_small_p_value_is_one_outside_the_interval(data, random):
     for level in [0.5, 0.9]:
         lower, upper = certificate.predict_interval(X[99:], level, weights[99:]).T
         assert_array_equal((lower <= y[99:]) & (y[99:] <= upper), p_values > 1 - level + 1e-9)
-    with pytest.raises(ValueError, match="a weight is part of an observation"):
+    with pytest.raises(ValueError, match="expected the weights of the new rows"):
         certificate.predict_interval(X)
 
 
-def test_groups_and_several_responses_use_the_threshold(data):
+def test_groups_and_a_shared_radius_use_the_threshold(data):
     X, y = data
     several = lscover.certify(X, np.c_[y, -y, X[:, 0] ** 2])
     ends = several.predict_interval(X[:5])
     assert (several.coef.shape, ends.shape) == ((3, 4), (5, 3, 2))
-    assert_allclose(ends[..., 1], several.predict(X[:5]) + several.radius)
+    assert_allclose(several.predict_radius(X[:5]), several.radius)
     groups = np.arange(300) // 3
     grouped = lscover.certify(X, y, groups=groups)
     assert_allclose(grouped.predict_interval(X[:5])[:, 0], grouped.predict(X[:5]) - grouped.radius)
@@ -109,7 +108,7 @@ def test_a_row_outside_the_span_gets_the_whole_line(data):
     assert_array_equal(np.isinf(certificate.predict_interval(new)), [[False] * 2, [True] * 2])
     assert_array_equal(certificate.predict_radius(new), [certificate.radius, np.inf])
     several = lscover.certify(np.c_[X, np.zeros(300)], np.c_[y, y])
-    assert_allclose(several.p_value(new, np.full((2, 2), 1e3)), [1 / 301, 1])
+    assert_allclose(several.p_value(new, np.full((2, 2), 1e3)), [2 / 301, 1])
 
 
 def test_with_no_regressors_new_rows_need_none():
@@ -139,23 +138,6 @@ def test_changing_the_fitted_array_never_changes_an_interval(data):
     X[17] += 1
     with pytest.raises(ValueError, match="changed since they were fitted"):
         certificate.predict_interval(X[:1])
-
-
-def test_a_pickle_gives_the_same_answers(data):
-    X, y = data
-    certificate = lscover.certify(X, y, level=0.9)
-    ends = certificate.predict_interval(X)
-    restored = pickle.loads(pickle.dumps(certificate))
-    assert repr(restored) == repr(certificate)
-    assert_array_equal(restored.predict_interval(X), ends)
-
-
-def test_a_pickle_of_format_1_opens():
-    """It is of ``certify([0, 0, 0, 1], [1, 2, 3, 5], 0.6, fit_intercept=False)``."""
-    saved = pickle.loads((Path(__file__).parent / "certificate-format-1.pickle").read_bytes())
-    assert_allclose(saved.inflated_costs, [1, 4, 9, np.inf])
-    assert_allclose([saved.threshold, *saved.coef, saved.level], [9, 5, 0.6])
-    assert_allclose(saved.predict_interval([0]), [[-3, 3]])
 
 
 def threshold_of_many_rows():
@@ -189,7 +171,9 @@ def test_the_plot_shows_both_curves(data):
     assert guaranteed.get_ydata()[-1] == pytest.approx(300 / 301)
 
 
-@pytest.mark.parametrize("name", ["_certificate", "_certify", "_kernel", "sklearn", "dask"])
+@pytest.mark.parametrize(
+    "name", ["_certify", "_fitted", "_guarantee", "_kernel", "_plane", "sklearn", "dask"]
+)
 def test_the_docstrings_run(name):
     failed, attempted = doctest.testmod(importlib.import_module(f"lscover.{name}"))
     assert attempted > 0

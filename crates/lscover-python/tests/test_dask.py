@@ -45,8 +45,13 @@ def test_the_partitioning_changes_nothing(data, chunks, settings):
     found = lscover.dask.certify(
         da.from_array(X, (chunks, 3)), da.from_array(y, 77), sample_weight=weights, **settings
     )
-    assert_same(
-        pickle.loads(pickle.dumps(found)), lscover.certify(X, y, sample_weight=weights, **settings)
+    found, expected = (
+        pickle.loads(pickle.dumps(found)),
+        lscover.certify(X, y, sample_weight=weights, **settings),
+    )
+    assert_same(found, expected)
+    assert_allclose(
+        *(c.predict_interval(X + 1, None, weights) for c in (found, expected)), atol=1e-7
     )
 
 
@@ -110,5 +115,94 @@ def test_a_shuffle_never_parts_a_row_from_its_response(data, step):
 def test_rows_that_change_between_the_two_readings_are_refused(data):
     X = da.from_array(data[0], (100, 4))
     unsteady = X.map_blocks(lambda block: np.random.default_rng().permutation(block))
-    with pytest.raises(ValueError, match="persist the data first"):
+    with pytest.raises(ValueError, match="differ from one reading to the next"):
         lscover.dask.certify(unsteady, data[1])
+
+
+def shuffled(table):
+    return dd.from_pandas(table, npartitions=5).shuffle("k")
+
+
+UNTRUSTED = {
+    "values of a shuffle": lambda t: (shuffled(t)[["a"]].values, shuffled(t).y.values),
+    "persisted values": lambda t: dask.persist(shuffled(t)[["a"]].values, shuffled(t).y.values),
+    "persisted apart": lambda t: dask.persist(
+        *(shuffled(t).reset_index()[c] for c in (["a"], "y"))
+    ),
+    "sorted by from_pandas": lambda t: (dd.from_pandas(t[::-1][["a"]], npartitions=3), t[::-1].y),
+    "beside an array": lambda t: (dd.from_pandas(t[::-1][["a"]], npartitions=3), t[::-1].y.values),
+    "values beside pandas": lambda t: (
+        dd.from_pandas(t[::-1][["a"]], npartitions=3).values,
+        t[::-1].y,
+    ),
+}
+
+
+@pytest.mark.parametrize("pair", UNTRUSTED.values(), ids=UNTRUSTED)
+def test_a_pairing_that_cannot_be_trusted_is_refused(data, pair):
+    table = pd.DataFrame({"a": data[0][:, 0], "y": data[1], "k": np.arange(300) % 7})
+    with pytest.raises(ValueError, match=r"certify\(frame, 'y'\)"):
+        lscover.dask.certify(*pair(table))
+
+
+def test_frames_that_are_persisted_apart_are_paired_by_their_index(data):
+    X, y = pd.DataFrame(data[0], columns=list("abcd")), pd.Series(data[1])
+    pair = dask.persist(dd.from_pandas(X, npartitions=3), dd.from_pandas(y, npartitions=3))
+    assert_same(lscover.dask.certify(*pair), lscover.certify(X, y))
+
+
+MODELS = {
+    "categories": ("price ~ . - lot", {"missing": "drop"}),
+    "segments": ("log(price) ~ poly(carat, 2) * cut", {"by": "region", "missing": "keep"}),
+    "groups": ("price ~ carat + region", {"groups": "lot", "sample_weight": "depth"}),
+    "confidence": ("price ~ s(carat)", {"confidence": 0.9, "side": "upper", "ridge": "auto"}),
+    "learn": ("price ~ . - lot", {"learn": True}),
+}
+
+
+@pytest.mark.parametrize(("formula", "settings"), MODELS.values(), ids=MODELS)
+def test_a_frame_gives_the_answers_of_one_machine(stones, tmp_path, formula, settings):
+    # Sorted, so that most partitions lack some levels.
+    table = (
+        stones.sort_values(["region", "cut"]).reset_index(drop=True).assign(lot=np.arange(600) // 3)
+    )
+    table.iloc[5:400:40, 2] = None
+    frame = dd.from_pandas(table, npartitions=5)
+    frame, table = (own[(own.lot < 40) | (own.lot >= 80)] for own in (frame, table))
+    found = lscover.dask.certify(formula, data=frame, level=0.9, **settings)
+    expected = lscover.certify(formula, data=table, level=0.9, **settings)
+    assert (found.observations, found.terms) == (expected.observations, expected.terms)
+    assert found.thresholds == pytest.approx(expected.thresholds)
+    found.save(tmp_path / "model")
+    for own in [found, lscover.load(tmp_path / "model"), pickle.loads(pickle.dumps(found))]:
+        assert_allclose(own.predict_interval(stones), expected.predict_interval(stones), rtol=1e-6)
+    assert_allclose(*(c.predict_frame(stones, 0.7).upper for c in (found, expected)), rtol=1e-6)
+
+
+def test_arrays_take_segments_groups_and_other_sides(data):
+    X, y = data
+    parted, labels = (
+        da.from_array(X, (60, 4)),
+        {"by": np.arange(300) // 150, "groups": np.arange(300) // 2},
+    )
+    found, expected = lscover.dask.certify(parted, y, **labels), lscover.certify(X, y, **labels)
+    assert found.thresholds == pytest.approx(expected.thresholds)
+    found, expected = lscover.dask.certify(parted, y), lscover.certify(X, y)
+    assert_allclose(*(c.predict_quantiles(X, [0.2, 0.7]) for c in (found, expected)), atol=1e-8)
+    assert_allclose(*(c.predict_frame(X).upper for c in (found, expected)), atol=1e-8)
+    with pytest.raises(ValueError, match="each group to lie in one partition"):
+        lscover.dask.certify(parted, y, groups=np.arange(300) % 50)
+
+
+def test_bad_settings_are_refused_before_any_row_is_read():
+    unreadable = da.from_delayed(dask.delayed(divmod)(1, 0), (5, 2), float)
+    with pytest.raises(ValueError, match="ridge penalty"):
+        lscover.dask.certify(unreadable, np.ones(5), ridge=-1)
+
+
+def test_the_rows_stay_where_they_are(random, monkeypatch):
+    sent, accept = [], lscover._native.accept
+    monkeypatch.setattr(lscover._native, "accept", lambda *a: (sent.append(len(a[1])), accept(*a)))
+    X = random.normal(size=(200_000, 5))
+    lscover.dask.certify(da.from_array(X[:, 1:], (50_000, 4)), da.from_array(X[:, 0], 50_000))
+    assert 0 < sum(sent) < X.nbytes / 100

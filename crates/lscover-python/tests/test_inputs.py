@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
@@ -35,6 +36,8 @@ FORMS = {
     "pandas": lambda X: pd.DataFrame(X, columns=NAMES),
     "nullable pandas": lambda X: pd.DataFrame(X, columns=NAMES).convert_dtypes(),
     "polars": lambda X: pl.DataFrame(X, schema=NAMES),
+    "pyarrow": lambda X: pa.table(list(X.T), names=NAMES),
+    "sparse": scipy.sparse.csr_array,
 }
 
 
@@ -64,8 +67,9 @@ def test_column_names_are_kept_and_checked(data, form):
     X[:, 3] = X[:, 0] - X[:, 1]
     certificate = lscover.certify(form(X), y)
     assert (certificate.feature_names, certificate.aliased) == (NAMES, ["d"])
+    assert_allclose(certificate.predict(form(X)[["b", "a", "c", "d"]]), certificate.predict(X))
     with pytest.raises(ValueError, match=r"expected the columns \['a', 'b', 'c', 'd'\]"):
-        certificate.predict_interval(form(X)[["b", "a", "c", "d"]])
+        certificate.predict_interval(form(X)[["b", "a", "c"]])
     with pytest.raises(ValueError, match="in block 1 of X"):
         lscover.certify_blocks([form(X), form(X)[NAMES[::-1]]], [y, y])
     with pytest.raises(ValueError, match=r"found \['b'\]"):
@@ -88,16 +92,12 @@ ONES = np.ones((3, 2))
         ({"y": np.ones((3, 0))}, "at least one column"),
         ({"y": 1}, "1 or 2 dimensions"),
         ({"X": [[1, 2], [3, "x"], [5, 6]]}, "in X at row 1, column 1, found 'x'"),
-        ({"X": pd.DataFrame({"a": [1, 2, 3], "b": list("uvw")})}, r"row 0, column 1 \('b'\)"),
-        ({"X": pd.DataFrame({"a": [1, pd.NA, 3]})}, r"row 1, column 0 \('a'\)"),
         ({"X": [[1, 2], [3], [5, 6]]}, "rows of equal length"),
-        ({"X": pd.DataFrame({"a": pd.Categorical([1, 5, 1])})}, "column 'a', found category"),
-        ({"X": pl.DataFrame({"a": [1, 2, 3], "t": [1, 2, 3]}).cast({"t": pl.Date})}, "column 't'"),
-        ({"X": {"a": [1, 2, 3]}}, "found dict"),
+        ({"X": {1, 2, 3}}, "found set"),
         ({"ridge": None}, "number for ridge"),
         ({"groups": np.ma.masked_equal([1, 2, 2], 1)}, "group label at row 0"),
         ({"X": ONES * 1j}, "real numbers"),
-        ({"X": scipy.sparse.csr_array(ONES)}, "dense array"),
+        ({"X": scipy.sparse.csr_array((3, 10**9))}, "at most 5000 columns"),
         ({"X": np.ones((3, 5001))}, "at most 5000 columns"),
         ({"X": np.ones((0, 2)), "y": []}, "at least one observation"),
         ({"y": [1e200, -1e200, 0]}, "overflows"),

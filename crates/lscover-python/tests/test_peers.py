@@ -1,14 +1,6 @@
-"""Cross-checks against outside code, and against the command."""
-
-import io
-import json
-import os
-import subprocess
-from pathlib import Path
+"""Cross-checks against outside code."""
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
@@ -16,9 +8,6 @@ from online_cp import ConformalRidgeRegressor
 from sklearn.linear_model import Ridge
 
 import lscover
-
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[3] / "target"))
-COMMAND = TARGET / "release/lscover"
 
 
 def test_coefficients_and_leverages_match_statsmodels(data, random):
@@ -58,40 +47,3 @@ def test_each_end_is_where_the_scores_of_online_cp_cross(data, ridge):
         for end in ends:
             scores = np.abs(parts["A"] + parts["B"] * end)
             assert scores[-1] == pytest.approx(np.sort(scores[:-1])[179], rel=1e-9)
-
-
-WRITERS = {
-    "pandas.csv": lambda table, path: table.to_csv(path),
-    "semicolons.csv": lambda table, path: table.to_csv(
-        path, sep=";", decimal=",", encoding="utf-16"
-    ),
-    "pandas.parquet": lambda table, path: table.set_axis(table.index[::-1].tolist()).to_parquet(
-        path
-    ),
-    "polars.parquet": lambda table, path: pl.from_pandas(table).write_parquet(
-        path, row_group_size=7
-    ),
-    "pandas.xlsx": lambda table, path: table.to_excel(path),
-}
-
-
-@pytest.mark.skipif(not COMMAND.exists(), reason="needs cargo build --release")
-@pytest.mark.parametrize("name", WRITERS)
-def test_the_command_gives_the_same_answers(data, tmp_path, name):
-    X, y = data
-    path, weights = tmp_path / name, 1 + X[:, 0] ** 2
-    WRITERS[name](pd.DataFrame(X, columns=list("abcd")).assign(y=y, w=weights), path)
-
-    def run(*arguments):
-        options = ["--response", "y", "--weight", "w", "--ridge", "2"]
-        return subprocess.check_output([COMMAND, *arguments, *options], text=True)
-
-    certificate = lscover.certify(X, y, sample_weight=weights, ridge=2)
-    assert json.loads(run("fit", path, "--json"))["threshold"] == pytest.approx(
-        certificate.threshold, rel=1e-9
-    )
-    table = pd.read_csv(io.StringIO(run("predict", path, path)))
-    assert_allclose(
-        table[["lower", "upper"]], certificate.predict_interval(X, None, weights), rtol=1e-8
-    )
-    assert_allclose(table["p_value"], certificate.p_value(X, y, sample_weight=weights))

@@ -1,6 +1,6 @@
 """How large can the error of a least-squares fit be on the next observation?
 
-:func:`certify` answers with a threshold that holds with a stated probability for any
+:func:`certify` answers with intervals and a threshold that hold with a stated probability for any
 distribution, from one fit, with no data held out. ``lscover.sklearn`` has an estimator, and
 ``lscover.dask`` certifies data that are spread over a cluster.
 """
@@ -8,13 +8,27 @@ distribution, from one fit, with no data held out. ``lscover.sklearn`` has an es
 import importlib
 from types import ModuleType
 
-from ._certificate import Certificate
 from ._certify import certify, certify_blocks
+from ._checks import Checks, DataWarning, Finding
+from ._fitted import Certificate, load
 from ._guarantee import Guarantee
-from ._kernel import KernelSet
+from ._kernel import KernelBand, KernelSet
 from ._native import VERSION
+from ._plane import LeastSquaresSet
 
-__all__ = ["Certificate", "Guarantee", "KernelSet", "certify", "certify_blocks"]
+__all__ = [
+    "Certificate",
+    "Checks",
+    "DataWarning",
+    "Finding",
+    "Guarantee",
+    "KernelBand",
+    "KernelSet",
+    "LeastSquaresSet",
+    "certify",
+    "certify_blocks",
+    "load",
+]
 __version__ = VERSION
 
 

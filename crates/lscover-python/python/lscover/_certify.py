@@ -1,48 +1,92 @@
 """Fitting and certifying data that are in memory."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _inputs, _native
-from ._certificate import Certificate
-from ._inputs import BoundName, Level
+from . import _frames, _inputs, _native, _roles, _table
+from ._checks import DataWarning
+from ._fitted import Certificate
+from ._inputs import BoundName, Columns, Data, Level, Side
+from ._roles import Keywords
 
 
 def certify(
-    X: ArrayLike | None,
-    y: ArrayLike,
-    level: Level = 0.95,
-    groups: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    ridge: float = 0.0,
+    X: Any,
+    y: Any = None,
+    level: Level | Iterable[Level] = 0.95,
+    groups: Any = None,
+    sample_weight: Any = None,
+    ridge: float | Literal["auto"] = 0.0,
     fit_intercept: bool = True,
     bound: BoundName = "auto",
+    *,
+    data: Any = None,
+    by: Any = None,
+    side: Side = "both",
+    confidence: Level | None = None,
+    per: Literal["group", "row"] = "group",
+    learn: bool = False,
+    seed: int = 0,
+    missing: Literal["drop", "keep"] | None = None,
+    ignore: Hashable | Iterable[Hashable] | None = None,
+    categorical: Hashable | Iterable[Hashable] | None = None,
+    letter_case: Literal["ignore", "keep"] = "ignore",
+    time: Any = None,
 ) -> Certificate:
-    """Fits least squares, and bounds the squared error of the next observation.
+    """Fits least squares, and bounds the error of the next observation.
+
+    Each of ``y``, ``groups``, ``sample_weight``, ``by`` and ``time`` is a column, or the name of
+    one in the frame.
 
     Parameters
     ----------
-    X : array or frame of shape (rows, features), a vector for one feature, or None
-        A float64 array is not copied, whatever its order.
-    y : array or frame of shape (rows,) or (rows, responses)
-    level : float, Fraction or str
-        The probability with which the threshold must hold.
-    groups : labels of shape (rows,), optional
-        Rows with one label form one observation, and the threshold is on the next group's cost.
-    sample_weight : array of shape (rows,), optional
+    X : array, frame, formula or None
+        A float64 array is not copied, whatever its order. A frame may hold text and missing cells.
+        A formula, such as ``"log(price) ~ carat * cut"``, takes its columns from ``data``.
+    y : shape (rows,) or (rows, responses)
+    level : float, Fraction or str, or a list of them
+        The probability with which the answers must hold.
+    groups : optional
+        Rows with one label form one observation, and the guarantee is for a new group.
+    sample_weight : optional
         Multiplies each row's cost. It is part of the observation, and not a count of repeats.
-    ridge : float
-        Adds ``ridge * ‖coef‖²`` to the sum of squares. Tuning it on these data voids the guarantee.
+    ridge : float or "auto"
+        Adds ``ridge * ‖coef‖²`` to the sum of squares. With ``"auto"`` a pilot chooses it, which
+        keeps the guarantee; tuning it yourself on these data does not.
     fit_intercept : bool
     bound : {"auto", "mirror", "refined", "theorem1"}
         ``"auto"`` is ``"mirror"``, the tightest, or ``"refined"`` with groups.
+    data : frame, or dictionary of columns
+    by : optional
+        The level holds within each of its values.
+    side : {"both", "upper", "lower", "equal-tails"}
+        Which ends an interval has, unless another side is asked for.
+    confidence : float, optional
+        The probability with which this very fit reaches the level. It holds rows out.
+    per : {"group", "row"}
+        With groups: whether all the rows of a new group are covered at once, or one of them.
+    learn : bool
+        A pilot share of the rows chooses the features, a map of the response and a spread.
+    seed : int
+        With the rows' positions, it draws the pilot.
+    missing : {"drop", "keep"}, optional
+        What becomes of a row that lacks a feature. By default ``learn`` keeps it; otherwise a
+        frame's is dropped with a warning, and NaN in an array is an error.
+    ignore, categorical : names, optional
+        Columns that are no features, and features that are categories though they look otherwise.
+    letter_case : {"ignore", "keep"}
+        Whether ``male`` and ``Male`` are one level.
+    time : optional
+        By which :meth:`Certificate.check` orders the rows.
 
     Raises
     ------
     ValueError, TypeError
-        On bad input, naming its row and column, from 0. An unbounded threshold is no error.
+        On bad input, naming its row, from 0, and its column. An unbounded threshold is no error.
 
     Examples
     --------
@@ -51,18 +95,106 @@ def certify(
     >>> certify(None, [0, 1, 2, 5]).unbounded_reason
     'this level needs at least 19 observations, and there are 4'
     """
-    data, columns = _inputs.observations(X, y, sample_weight)
-    codes, text = _inputs.group_codes(groups), str(level)
-    ridge = _inputs.number(ridge, "ridge")
-    named = None if bound == "auto" else bound
-    try:
-        native, threshold = _native.certify(data, codes, text, bool(fit_intercept), ridge, named)
-    except ValueError as error:
-        _inputs.name_the_column(error, columns)
-        raise
-    has_exact_intervals = codes is None and data[1] is not None and data[1].shape[1] == 1
-    fitted = data if has_exact_intervals else None
-    return Certificate(native, threshold, text, columns, fitted, codes is not None)
+    formula = None
+    if data is not None or y is None or isinstance(X, str):
+        X, y, formula = read_formula(X, y, data)
+    if (
+        type(y) is not np.ndarray
+        or groups is not None
+        or sample_weight is not None
+        or by is not None
+        or time is not None
+    ):
+        _frames.check_indexes(
+            X=X, y=y, groups=groups, sample_weight=sample_weight, by=by, time=time
+        )
+    is_plain = (
+        formula is by is confidence is missing is ignore is categorical is time is None
+        and (per, learn, letter_case) == ("group", False, "ignore")
+        and ridge != "auto"
+    )
+    if is_plain and (type(X) is np.ndarray or is_array_like(X, y, groups, sample_weight)):
+        try:
+            arrays, columns = _inputs.observations(X, y, sample_weight, groups)
+            return _of_arrays(
+                arrays, columns, columns.place, level, side, fit_intercept, ridge, bound
+            )
+        except _native.MissingCell:
+            if not _table.is_table(X):
+                raise
+    options = _roles.keywords(
+        levels=level,
+        ridge=ridge,
+        intercept=fit_intercept,
+        bound=bound,
+        side=side,
+        confidence=confidence,
+        per=per,
+        learn=learn,
+        seed=seed,
+        missing=missing,
+        ignore=ignore,
+        categorical=categorical,
+        letter_case=letter_case,
+    )
+    parts = {"weight": sample_weight, "group": groups, "by": by, "time": time}
+    return of_table(X, y, formula, parts, options)
+
+
+def read_formula(X: Any, y: Any, data: Any) -> tuple[Any, Any, str | None]:
+    """The table, the responses and the formula, in whichever places they were given."""
+    if not isinstance(X, str):
+        raise TypeError("expected X and y, or a formula and data")
+    if (y is None) == (data is None):
+        raise TypeError("expected a frame for the formula, as data=, and no y")
+    return y if data is None else data, None, X
+
+
+def is_array_like(X: Any, y: Any, *parts: Any) -> bool:
+    """Whether the data are just numbers, all to be used, and need not be read as a table."""
+    if not _table.is_table(X):
+        return _frames.is_numeric(X) or not _frames.series_library(X)
+    return (
+        _frames.is_numeric(X)
+        and (_frames.is_numeric(y) or not (_frames.library(y) or _frames.series_library(y)))
+        and not (_roles.is_names(y, X) or any(_table.is_name(part, X) for part in parts))
+        and not _native.may_hold_ids(_table.name_list(_inputs.names_of(X)))
+    )
+
+
+def _of_arrays(
+    arrays: Data,
+    columns: Columns,
+    place: Callable[[str, int, int], str],
+    level: Level | Iterable[Level],
+    side: str,
+    intercept: bool,
+    ridge: Any,
+    bound: str,
+) -> Certificate:
+    levels, ridge = _inputs.levels(level), _inputs.number(ridge, "ridge")
+    model, threshold = _native.fit_arrays(
+        arrays, place, levels, side, bool(intercept), ridge, bound
+    )
+    keywords = {"intercept": bool(intercept), "ridge": ridge, "bound": bound}
+    certificate = Certificate(model, levels, side, columns, keywords, arrays)
+    certificate.threshold = threshold
+    return certificate
+
+
+def of_table(
+    X: Any, y: Any, formula: str | None, parts: dict[str, Any], options: Keywords
+) -> Certificate:
+    problem = _roles.checked_problem(X, y, formula, parts, options)
+    model = _native.fit_table(problem.keywords, problem.laid_out())
+    warn_of_omissions(model, options, stacklevel=4)
+    return Certificate._of_table(model, problem.columns, problem.keywords)
+
+
+def warn_of_omissions(model: _native.Model, options: Keywords, stacklevel: int) -> None:
+    columns, rows = model.omissions()
+    for omission in filter(None, [columns, "" if options["missing"] else rows]):
+        warnings.warn(omission, DataWarning, stacklevel=stacklevel)
 
 
 def certify_blocks(
@@ -107,15 +239,12 @@ def certify_blocks(
     weights = _inputs.weights(sample_weight)
     if weights is not None and len(weights) != len(xs):
         raise ValueError(f"expected {len(xs)} weights, one a block, found {len(weights)}")
-    stacked = np.concatenate(xs), np.concatenate(ys)
-    try:
-        by_row = None if weights is None else weights[groups]
-        certificate = certify(*stacked, level, groups, by_row, ridge, fit_intercept, bound)
-    except ValueError as error:
-        if hasattr(error, "place"):
-            row = error.place[1]
-            place = f"block {groups[row]}, row {row - sum(sizes[: groups[row]])}"
-            error.args = (str(error).replace(f"row {row}", place),)
-        raise
-    certificate._name_features(names)
-    return certificate
+
+    def place(what: str, row: int, column: int) -> str:
+        within = row - sum(sizes[: groups[row]])
+        return f"block {groups[row]}, {columns.place(what, within, column)}"
+
+    by_row = None if weights is None else weights[groups]
+    data, columns = _inputs.observations(np.concatenate(xs), np.concatenate(ys), by_row, groups)
+    columns = columns._replace(features=names)
+    return _of_arrays(data, columns, place, level, "both", fit_intercept, ridge, bound)

@@ -9,12 +9,16 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _frames, _native
+
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
-Data = tuple[Floats, Floats | None, Floats | None]
+#: The regressors, and any responses, weights and groups.
+Data = tuple[Floats, Floats | None, Floats | None, Codes | None]
 Names = tuple[Hashable, ...] | None
 Level = float | Fraction | Decimal | str
 BoundName = Literal["auto", "mirror", "refined", "theorem1"]
+Side = Literal["both", "upper", "lower", "equal-tails"]
 
 _FLOAT64 = np.dtype(np.float64)
 
@@ -26,11 +30,25 @@ class Columns(NamedTuple):
     responses: Names
     is_vector: bool
     is_weighted: bool
+    #: The name of a single response, if it came as a series that has one.
+    title: str | None = None
+
+    def place(self, what: str, row: int, column: int) -> str:
+        """Where a cell of X or y is, for the extension's messages."""
+        return _place(self.features if what == "X" else self.responses, row, column)
+
+
+def _place(names: Names, row: int, column: int) -> str:
+    return f"row {row}, column {column}" + (f" ({names[column]!r})" if names else "")
 
 
 def names_of(values: object) -> Names:
-    """The column names of a pandas or polars frame."""
-    columns = getattr(values, "columns", None)
+    """The column names of a frame."""
+    if type(values) is np.ndarray:
+        return None
+    columns = getattr(
+        values, "column_names" if _frames.library(values) == "pyarrow" else "columns", None
+    )
     return None if columns is None else tuple(columns)
 
 
@@ -39,8 +57,13 @@ def floats(values: Any, what: str) -> Floats:
     if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.aligned:
         return values
     if hasattr(values, "toarray"):
-        raise TypeError(f"expected a dense array for {what}, found a sparse one; use .toarray()")
+        if values.shape[-1] > _native.MAX_COLUMNS:
+            limit, found = _native.MAX_COLUMNS, values.shape[-1]
+            raise ValueError(f"expected at most {limit} columns in {what}, found {found}")
+        values = values.toarray()
     _check_kinds(values, what)
+    if _frames.is_numeric(values):
+        values = _frames.numbers(values)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -62,10 +85,10 @@ def floats(values: Any, what: str) -> Floats:
 def _check_kinds(values: Any, what: str) -> None:
     """NumPy would read the labels of a category, and the ticks of a polars time, as numbers."""
     names = names_of(values)
-    kinds = getattr(values, "dtypes", ()) if names else [getattr(values, "dtype", "")]
+    kinds = _frames.kinds(values)
     for kind in set(kinds):
-        if str(kind).startswith(("category", "Date", "Duration", "Time")):
-            column = f", column {names[list(kinds).index(kind)]!r}" if names else ""
+        if str(kind).startswith(("category", "dictionary", "Date", "Duration", "Time")):
+            column = f", column {names[kinds.index(kind)]!r}" if names else ""
             raise TypeError(f"expected numbers in {what}{column}, found {kind}; encode it first")
 
 
@@ -77,11 +100,8 @@ def _from_objects(cells: NDArray[np.object_], what: str, names: Names) -> Floats
                 raise TypeError
             numbers[place] = float(cell)
         except (TypeError, ValueError, OverflowError):
-            row, column = (*place, 0, 0)[:2]
-            name = f" ({names[column]!r})" if names else ""
-            raise ValueError(
-                f"expected a number in {what} at row {row}, column {column}{name}, found {cell!r}"
-            ) from None
+            where = _place(names, *(*place, 0, 0)[:2])
+            raise ValueError(f"expected a number in {what} at {where}, found {cell!r}") from None
     return numbers
 
 
@@ -104,14 +124,24 @@ def weights(values: ArrayLike | None) -> Floats | None:
 
 
 def observations(
-    X: ArrayLike | None, y: ArrayLike, sample_weight: ArrayLike | None
+    X: ArrayLike | None, y: ArrayLike, sample_weight: ArrayLike | None, groups: Any = None
 ) -> tuple[Data, Columns]:
     """Data to fit. With no ``X`` there are no regressors."""
     given = floats(y, "y")
     responses = matrix(given, "y")
     x = responses[:, :0] if X is None else matrix(floats(X, "X"), "X")
-    columns = Columns(names_of(X), names_of(y), given.ndim == 1, sample_weight is not None)
-    return (x, responses, weights(sample_weight)), columns
+    is_weighted, title = sample_weight is not None, getattr(y, "name", None)
+    title = title if isinstance(title, str) else None
+    columns = Columns(names_of(X), names_of(y), given.ndim == 1, is_weighted, title)
+    return (x, responses, weights(sample_weight), group_codes(groups)), columns
+
+
+def aligned(data: Any) -> Data | None:
+    """Unpickled arrays may lie anywhere in memory, and be of any byte order."""
+    if data is None:
+        return None
+    x, y, weighting, groups = data
+    return floats(x, "X"), floats(y, "y"), weights(weighting), group_codes(groups)
 
 
 def group_codes(groups: Any) -> Codes | None:
@@ -130,11 +160,15 @@ def group_codes(groups: Any) -> Codes | None:
     numbers: dict[Hashable, int] = {}
     codes = [numbers.setdefault(label, len(numbers)) for label in labels.tolist()]
     for label, code in numbers.items():
-        # NaN and NaT differ from themselves, and the NA of pandas will not say.
-        if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
+        if is_missing(label):
             row = codes.index(code)
             raise ValueError(f"expected a group label at row {row}, found {label!r}")
     return np.array(codes, dtype=np.int64)
+
+
+def is_missing(value: Any) -> bool:
+    """NaN and NaT differ from themselves, and the NA of pandas will not say."""
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
 
 
 def check_names(fitted: Names, values: object, what: str) -> None:
@@ -146,6 +180,19 @@ def check_names(fitted: Names, values: object, what: str) -> None:
         )
 
 
+def rows(values: ArrayLike, names: Names, what: str) -> Floats:
+    """A matrix, which has these names in this order if it is a frame."""
+    check_names(names, values, what)
+    return matrix(floats(values, what), what)
+
+
+def vector(values: ArrayLike, what: str) -> Floats:
+    column = matrix(floats(values, what), what)
+    if column.shape[1] != 1:
+        raise ValueError(f"expected one column in {what}, found {column.shape[1]}")
+    return column[:, 0]
+
+
 def number(value: Any, what: str) -> float:
     try:
         return float(value)
@@ -153,12 +200,16 @@ def number(value: Any, what: str) -> float:
         raise TypeError(f"expected a number for {what}, found {value!r}") from None
 
 
-def name_the_column(error: ValueError, columns: Columns) -> None:
-    """Adds its column's name to an error about one cell."""
-    if not hasattr(error, "place"):
-        return
-    what, _, column = error.place
-    names = columns.features if what == "X" else columns.responses
-    if names:
-        number = f"column {column}"
-        error.args = (str(error).replace(number, f"{number} ({names[column]!r})"),)
+def seed(value: Any) -> int:
+    if not (isinstance(value, int | np.integer) and 0 <= value < 2**64):
+        raise ValueError(f"expected a whole number of 0 or more for the seed, found {value!r}")
+    return int(value)
+
+
+def levels(level: Any) -> list[str]:
+    """One level or several, as text, which the extension reads exactly."""
+    return [str(one) for one in level] if is_several(level) else [str(level)]
+
+
+def is_several(level: Any) -> bool:
+    return type(level) is not float and isinstance(level, Iterable) and not isinstance(level, str)

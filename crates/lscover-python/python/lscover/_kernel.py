@@ -1,4 +1,4 @@
-"""Kernel-density conformal sets (Lei, Robins and Wasserman, 2013)."""
+"""Kernel-density conformal sets (Lei, Robins and Wasserman, 2013), and bands made from them."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
@@ -6,11 +6,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _inputs, _native
+from . import _frames, _inputs, _native, _pickles
 from ._inputs import Floats, Level
 
 KernelName = Literal["gaussian", "epanechnikov"]
 Region = Literal["exact", "inner", "outer"]
+#: For each row, disjoint intervals in increasing order. There may be none.
+Slices = list[list[tuple[float, float]]]
 
 _MOST_SAMPLES = 10_000_000
 
@@ -26,10 +28,13 @@ class KernelSet:
     Parameters
     ----------
     points : array or frame of shape (points, dimensions), or a vector for one dimension
-    bandwidth : a number, one for each axis, or a covariance matrix
-        Fix it before you see the points, or use :meth:`tuned`.
+    bandwidth : a number, one for each axis, or a covariance matrix, optional
+        Fix it before you see the points, or use :meth:`tuned`. By default it follows the spread of
+        a pilot on each axis, which keeps the guarantee.
     level : float, Fraction or str
     kernel : {"gaussian", "epanechnikov"}
+    seed : int
+        Draws the pilot.
 
     Examples
     --------
@@ -41,11 +46,12 @@ class KernelSet:
     def __init__(
         self,
         points: ArrayLike,
-        bandwidth: ArrayLike = 0.3,
+        bandwidth: ArrayLike | None = None,
         level: Level = 0.95,
         kernel: KernelName = "gaussian",
+        seed: int = 0,
     ) -> None:
-        self._build(points, kernel, [bandwidth], level, None, 0)
+        self._build(points, kernel, None if bandwidth is None else [bandwidth], level, None, seed)
 
     @classmethod
     def tuned(
@@ -63,8 +69,6 @@ class KernelSet:
         ``bandwidths`` it tries multiples of the spread on each axis. ``"bonferroni"`` uses all the
         points, and divides the miscoverage among the ``bandwidths``.
         """
-        if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**64):
-            raise ValueError(f"expected a whole number of 0 or more for the seed, found {seed!r}")
         if not isinstance(bandwidths, Iterable | None):
             raise TypeError(f"expected a list of bandwidths, found {bandwidths!r}")
         tuned = cls.__new__(cls)
@@ -79,27 +83,34 @@ class KernelSet:
         level: Level,
         tuning: str | None,
         seed: int,
+        names: _inputs.Names = None,
     ) -> None:
         # Copied, so that a pickle builds this set again whatever becomes of the caller's arrays.
         own = _inputs.matrix(_inputs.floats(points, "the points"), "the points").copy()
         widths = None
         if bandwidths is not None:
             widths = [_inputs.floats(width, "the bandwidth").copy() for width in bandwidths]
-        self._names = _inputs.names_of(points)
-        self._arguments = (own, kernel, widths, str(level), tuning, seed)
+        self._names = names or _inputs.names_of(points)
+        self._arguments = (own, kernel, widths, str(level), tuning, _inputs.seed(seed))
         self._native = _native.KernelSet(*self._arguments)
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._names, self._arguments
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickles.sealed(KernelSet, {"names": self._names, "arguments": self._arguments})
+
+    @classmethod
+    def _restore(cls, state: dict[str, Any]) -> "KernelSet":
+        restored = cls.__new__(cls)
+        restored.__setstate__((state["names"], state["arguments"]))
+        return restored
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._names, self._arguments = state
-        self._native = _native.KernelSet(*self._arguments)
+        names, (points, kernel, widths, level, tuning, seed) = state
+        self._build(points, kernel, widths, level, tuning, seed, names)
 
     @property
     def level(self) -> float:
         """The probability that was asked for."""
-        return _native.rank_of(self._arguments[3], 0)[0]
+        return _native.level_value(self._arguments[3])
 
     @property
     def coverage(self) -> float:
@@ -108,7 +119,7 @@ class KernelSet:
 
     @property
     def bandwidth(self) -> float | Floats:
-        """As given, or as tuned."""
+        """As given, or as chosen."""
         bandwidth = self._native.bandwidth()
         return bandwidth if bandwidth.ndim else float(bandwidth)
 
@@ -120,6 +131,11 @@ class KernelSet:
         """A valid p-value for each row."""
         return self._native.p_values(self._candidates(candidates))
 
+    def slices(self, X: ArrayLike, region: Region = "exact") -> Slices:
+        """For each row, which has all the coordinates but the last, the values of the last that the
+        set holds. The ends err outward, by about a thousandth of a bandwidth."""
+        return self._native.slices(_inputs.rows(X, self._names and self._names[:-1], "X"), region)
+
     def volume(self, region: Region = "exact", samples: int = 20_000) -> Volume:
         """The volume and its standard error, from about ``samples`` seeded tests of membership."""
         if not 0 < samples <= _MOST_SAMPLES:
@@ -127,8 +143,7 @@ class KernelSet:
         return Volume(*self._native.volume(region, int(samples)))
 
     def _candidates(self, candidates: ArrayLike) -> Floats:
-        _inputs.check_names(self._names, candidates, "the candidates")
-        return _inputs.matrix(_inputs.floats(candidates, "the candidates"), "the candidates")
+        return _inputs.rows(candidates, self._names, "the candidates")
 
     def __repr__(self) -> str:
         points, kernel = self._arguments[:2]
@@ -136,3 +151,66 @@ class KernelSet:
             f"<KernelSet coverage={self.coverage:.6g}, kernel={kernel!r}, "
             f"bandwidth={np.asarray(self.bandwidth).tolist()}, points={points.shape}>"
         )
+
+
+class KernelBand:
+    """For each new row, a union of intervals that holds its response (Lei and Wasserman, 2014).
+
+    It is the slice of the kernel set of the points ``(x, y)``, for up to five features.
+
+    Parameters
+    ----------
+    X, y : the features, and one response
+    bandwidth : optional
+        As for :class:`KernelSet`, of the features and then the response. Else a pilot chooses.
+    level, kernel, seed : as for :class:`KernelSet`
+    local : bool
+        Whether the level holds within each of some bins of X, and not just on average.
+
+    Examples
+    --------
+    >>> i = np.arange(300)
+    >>> band = KernelBand(i // 2, np.where(i % 2, 5, -5) + np.sin(i), level=0.9, local=True)
+    >>> len(band.slices([70])[0])
+    2
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        bandwidth: ArrayLike | None = None,
+        level: Level = 0.95,
+        kernel: KernelName = "gaussian",
+        local: bool = False,
+        seed: int = 0,
+    ) -> None:
+        _frames.check_indexes(X=X, y=y)
+        x, responses = _inputs.rows(X, None, "X").copy(), _inputs.vector(y, "y").copy()
+        width = None if bandwidth is None else _inputs.floats(bandwidth, "the bandwidth").copy()
+        settings = str(level), kernel, bool(local), _inputs.seed(seed)
+        self._names, self._arguments = _inputs.names_of(X), (x, responses, width, *settings)
+        self._native = _native.KernelBand((x, responses), width, *settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickles.sealed(KernelBand, {"names": self._names, "arguments": self._arguments})
+
+    @classmethod
+    def _restore(cls, state: dict[str, Any]) -> "KernelBand":
+        restored = cls(*state["arguments"])
+        restored._names = state["names"]
+        return restored
+
+    @property
+    def bandwidth(self) -> float | Floats:
+        """As given, or as chosen."""
+        bandwidth = self._native.bandwidth()
+        return bandwidth if bandwidth.ndim else float(bandwidth)
+
+    def slices(self, X: ArrayLike) -> Slices:
+        """The intervals of each row. A bin with too few rows for the level gives the whole line."""
+        return self._native.slices(_inputs.rows(X, self._names, "X"))
+
+    def bins(self, X: ArrayLike) -> list[int]:
+        """For each row, the bin within which the level holds, from 0."""
+        return self._native.bins(_inputs.rows(X, self._names, "X"))

@@ -1,114 +1,125 @@
-"""Dask collections as partitions, in each of which the rows of X, y and the weights match."""
+"""Dask collections as partitions, in each of which the rows of X and the other columns match."""
 
-import contextlib
 import functools
 import itertools
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any
+import sys
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from . import _inputs
-from ._inputs import Columns, Data
-
-
-@dataclass
-class Named:
-    """A column of X, or a list of them.
-
-    It is taken out of each partition once that is computed. Selected beforehand it would be
-    computed apart from X, and a shuffle need not give the two the same order.
-    """
-
-    key: Any
-
-    def names(self) -> list[Hashable]:
-        return self.key if isinstance(self.key, list) else [self.key]
+from . import _frames, _inputs, _pairing, _roles, _table
 
 
 class Partition:
-    def __init__(self, index: int, X: Any, *others: Any) -> None:
-        self.index = index
-        taken = [name for other in others if isinstance(other, Named) for name in other.names()]
-        self.X = X.drop(columns=taken) if taken else X
-        self.y, self.weights = (X[o.key] if isinstance(o, Named) else o for o in others)
+    """X, and for each of y, weight, group and by: None, a column, or the name of one in X.
 
-    def data(self) -> Data:
-        return _inputs.observations(self.X, self.y, self.weights)[0]
+    A named column is taken out once its partition is computed. Selected beforehand it would be
+    computed apart from X, and a shuffle need not give the two the same order.
+    """
 
-    def columns(self) -> Columns:
-        names = _inputs.names_of(self.X), _inputs.names_of(self.y)
-        return Columns(*names, self.y.ndim == 1, self.weights is not None)
+    def __init__(self, index: int, X: Any, others: dict[str, Any], unique: list[str]) -> None:
+        self.index, self.X, self.others, self.unique = index, X, others, unique
 
-    @contextlib.contextmanager
-    def named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            _inputs.name_the_column(error, self.columns())
-            raise ValueError(f"in partition {self.index}: {error}") from None
+    def check_pairing(self) -> None:
+        for what, values in self.others.items():
+            _pairing.check_partition(self.X, values, what, what in self.unique)
+
+    def split(self) -> tuple[Any, Any, Any]:
+        """The features, the responses and the weights, as :func:`lscover.certify` takes them."""
+        X, given = self.X, [self.others["y"], self.others["weight"]]
+        named = [own if _roles.is_names(own, X) else None for own in given]
+        taken = [
+            n for own in named if own is not None for n in (own if isinstance(own, list) else [own])
+        ]
+        y, weights = (own if key is None else X[key] for own, key in zip(given, named, strict=True))
+        return X.drop(columns=taken) if taken else X, y, weights
 
 
-def partitions(X: Any, y: Any, weights: Any) -> tuple[list[Delayed], Columns]:
+class Partitioned(NamedTuple):
+    parts: list[Delayed]
+    #: A partition with no rows, which has the others' columns and types.
+    empty: Partition
+
+
+def partitions(X: Any, others: dict[str, Any]) -> Partitioned:
     if not _is_partitioned(X):
         raise TypeError(f"expected a Dask array or data frame for X, found {type(X).__name__}")
-    responses = _inputs.names_of(y)
-    others = (
-        _understood(X, y, "y"),
-        None if weights is None else _understood(X, weights, "the weights"),
-    )
+    empty = _empty(X)
+    is_given = {what: not _is_named(own, empty) for what, own in others.items()}
+    given = {what: _column(own, what) for what, own in others.items() if is_given[what]}
+    unique = [what for what, own in given.items() if _pairing.needs_unique_index(X, own, what)]
     # Optimised one by one, frames from one source would each compute it again.
-    own = _pieces(X, optimise=not any(map(_is_partitioned, others)))
+    own = _pieces(X, optimise=not any(map(_is_partitioned, given.values())))
     sizes = functools.cache(lambda: _sizes(X, own))
-
-    def matched(values: Any) -> list[Any]:
-        if values is None or isinstance(values, Named):
-            return [values] * len(own)
-        if _is_partitioned(values):
-            pieces = _pieces(values, optimise=False)
-            found = _sizes(values, pieces)
-            if found == sizes():
-                return pieces
-            shape = values.shape[1:] if values.ndim > 1 else ()
-            arrays = [delayed(_inputs.floats)(piece, "y or the weights") for piece in pieces]
-            values = da.concatenate(
-                [da.from_delayed(a, (n, *shape), float) for a, n in zip(arrays, found, strict=True)]
-            )
-        if len(values) != sum(sizes()):
-            raise ValueError(f"expected {sum(sizes())} rows, as in X, found {len(values)}")
-        edges = itertools.pairwise(itertools.accumulate(sizes(), initial=0))
-        slices = [values[start:end] for start, end in edges]
-        return [s.rechunk(-1).to_delayed().item() if _is_partitioned(s) else s for s in slices]
-
-    parts = zip(own, *map(matched, others), strict=True)
-    columns = Partition(0, X, *others).columns()
-    columns = columns._replace(responses=columns.responses or responses)
-    return [delayed(Partition)(index, *part) for index, part in enumerate(parts)], columns
+    matched = {what: _matched(values, sizes()) for what, values in given.items()}
+    parts = [
+        delayed(Partition)(index, x, others | {w: all[index] for w, all in matched.items()}, unique)
+        for index, x in enumerate(own)
+    ]
+    return Partitioned(
+        parts, Partition(0, empty, others | {w: _empty(v) for w, v in given.items()}, [])
+    )
 
 
 def _is_partitioned(values: Any) -> bool:
     return dask.is_dask_collection(values) and not isinstance(values, Delayed)
 
 
-def _understood(X: Any, values: Any, what: str) -> Any:
-    """A partitioned collection, columns of X, or else an array in memory."""
-    if _is_partitioned(values):
+def _is_named(values: Any, X: Any) -> bool:
+    return values is None or _roles.is_names(values, X) or _table.is_name(values, X)
+
+
+def _column(values: Any, what: str) -> Any:
+    """A partitioned collection, or one in memory that can be sliced."""
+    if _is_partitioned(values) or hasattr(values, "iloc"):
         return values
-    named, known = Named(values), _inputs.names_of(X) or ()
-    first = next(iter(named.names()), None)
-    if isinstance(first, str) or isinstance(values, int):
-        if unknown := [name for name in named.names() if name not in known]:
-            raise ValueError(f"X has no column {unknown[0]!r}")
-        return named
     if isinstance(values, Delayed) or np.ndim(values) == 0:
         raise TypeError(
             f"expected an array, a frame or a column's name for {what}, found {values!r}"
         )
-    return _inputs.floats(values, what)
+    return _inputs.floats(values, what) if what in ("y", "weight") else np.asarray(values)
+
+
+def _empty(values: Any) -> Any:
+    if isinstance(values, da.Array):
+        return np.empty((0, *values.shape[1:]), values.dtype)
+    return values._meta if _pairing.is_frame(values) else _slice(values, 0, 0)
+
+
+def _matched(values: Any, sizes: tuple[int, ...]) -> list[Any]:
+    """The rows of ``values``, in pieces of these sizes."""
+    pieces = _pieces(values, optimise=False) if _is_partitioned(values) else []
+    found = _sizes(values, pieces) if pieces else (len(values),)
+    if sum(found) != sum(sizes):
+        raise ValueError(f"expected {sum(sizes)} rows, as in X, found {sum(found)}")
+    if pieces and found == sizes:
+        return pieces
+    edges = list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
+    if not pieces:
+        return [delayed(_slice(values, *span), traverse=False) for span in edges]
+    starts = np.cumsum([0, *found[:-1]])
+
+    def gathered(start: int, end: int) -> Any:
+        first, last = np.searchsorted(starts, [start, max(start, end - 1)], side="right") - 1
+        own = [
+            delayed(_slice)(pieces[i], max(start - starts[i], 0), end - starts[i])
+            for i in range(first, last + 1)
+        ]
+        return delayed(_joined)(own)
+
+    return [gathered(*span) for span in edges]
+
+
+def _slice(values: Any, start: int, end: int) -> Any:
+    return getattr(values, "iloc", values)[start:end]
+
+
+def _joined(pieces: list[Any]) -> Any:
+    is_pandas = _frames.library(pieces[0]) or _frames.series_library(pieces[0])
+    return sys.modules["pandas"].concat(pieces) if is_pandas else np.concatenate(pieces)
 
 
 def _pieces(values: Any, optimise: bool) -> list[Delayed]:

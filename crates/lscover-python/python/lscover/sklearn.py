@@ -1,37 +1,55 @@
 """A scikit-learn estimator. It needs the extra ``lscover[sklearn]``."""
 
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from collections.abc import Iterable
+from typing import Any, Literal
 
-from . import _inputs
-from ._certify import certify
-from ._inputs import BoundName, Floats, Level
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    _num_samples,
+    check_is_fitted,
+    validate_data,
+)
+
+from . import _certify, _frames, _inputs, _native, _roles, _table
+from ._fitted import Certificate
+from ._inputs import BoundName, Floats, Level, Side
+from ._pilot_features import PILOT_SHARE, PilotFeatures
 
 __all__ = ["EXPECTED_FAILED_CHECKS", "CertifiedRegressor"]
 
 #: For ``check_estimator(..., expected_failed_checks=...)``. The coefficients are those of repeated
-#: rows, which is all that this check compares, but the threshold and the intervals are not.
-EXPECTED_FAILED_CHECKS = {
-    "check_sample_weight_equivalence_on_dense_data": (
-        "a weight multiplies one observation's cost, and is not a count of repeats"
-    ),
-}
+#: rows, which is all that these checks compare, but the threshold and the intervals are not.
+EXPECTED_FAILED_CHECKS = dict.fromkeys(
+    [
+        "check_sample_weight_equivalence_on_dense_data",
+        "check_sample_weight_equivalence_on_sparse_data",
+    ],
+    "a weight multiplies one observation's cost, and is not a count of repeats",
+)
 
 
 class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Least squares or ridge, with a guaranteed bound on the next error.
+    """Least squares or ridge, with guaranteed intervals. It keeps a copy of the fitted rows.
 
-    The parameters are those of :func:`lscover.certify`. The estimator keeps a copy of the fitted
-    rows, which exact intervals need.
+    Parameters
+    ----------
+    features : transformer or regressor, optional
+        A clone is fitted on a pilot share of the rows alone, and its output is the features. So it
+        may impute, select or boost, and the guarantee holds.
+    level, ridge, fit_intercept, bound, by, side, confidence, per, learn, seed, missing
+        As in :func:`lscover.certify`. Here ``by`` names a column of X; ``fit`` takes the column.
 
     Attributes
     ----------
     certificate_ : lscover.Certificate
     coef_, intercept_ : as in ``LinearRegression``
     threshold_ : float
-        The bound on the next squared error.
+        The bound on the next squared error; with ``by``, a dictionary of them.
+    features_ : the clone of ``features`` that was fitted on the pilot
+    pilot_ : the positions of the rows that it saw
 
     Examples
     --------
@@ -44,57 +62,199 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def __init__(
         self,
         level: Level = 0.95,
-        ridge: float = 0.0,
+        ridge: float | Literal["auto"] = 0.0,
         fit_intercept: bool = True,
         bound: BoundName = "auto",
+        *,
+        features: Any = None,
+        learn: bool = False,
+        by: str | None = None,
+        side: Side = "both",
+        confidence: Level | None = None,
+        per: Literal["group", "row"] = "group",
+        missing: Literal["drop", "keep"] | None = None,
+        seed: int = 0,
     ) -> None:
         self.level = level
         self.ridge = ridge
         self.fit_intercept = fit_intercept
         self.bound = bound
+        self.features = features
+        self.learn = learn
+        self.by = by
+        self.side = side
+        self.confidence = confidence
+        self.per = per
+        self.missing = missing
+        self.seed = seed
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._takes_gaps()
+        tags.target_tags.multi_output = not self.learn
+        if self.features is not None:
+            inner = get_tags(self.features)
+            tags.input_tags.sparse = inner.input_tags.sparse
+            tags.input_tags.allow_nan = inner.input_tags.allow_nan
+            is_regressor = inner.estimator_type == "regressor"
+            tags.target_tags.multi_output = inner.target_tags.multi_output or not is_regressor
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "certificate_" in vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release's pickle lacks the parameters that were added since."""
+        super().__setstate__(vars(CertifiedRegressor()) | state)
 
     def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, by: Any = None
     ) -> "CertifiedRegressor":
         """Fits and certifies. A weight is part of its observation, and not a count of repeats."""
-        x, responses = validate_data(
-            self, X, y, dtype=np.float64, copy=True, multi_output=True, y_numeric=True
-        )
-        weights = None
-        if sample_weight is not None:
-            weights = _check_sample_weight(sample_weight, x, copy=True)
-        self.certificate_ = certify(
-            x,
-            responses.copy(),
-            self.level,
-            groups,
-            weights,
-            self.ridge,
-            self.fit_intercept,
-            self.bound,
-        )
-        self.certificate_._name_features(_inputs.names_of(X))
-        self.coef_, self.intercept_ = self.certificate_.coef, self.certificate_.intercept
-        self.threshold_ = self.certificate_.threshold
+        # A fit that fails must not leave the answers of an earlier one.
+        for name in ["certificate_", "features_", "pilot_", "_learnt"]:
+            self.__dict__.pop(name, None)
+        _frames.check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups, by=by)
+        y = _own_copy(y) if _frames.library(X) and _is_labelled(y) else self._responses(y)
+        x = self._rows(X, reset=True)
+        if not (sample_weight is None or _table.is_name(sample_weight, X)):
+            sample_weight = _check_sample_weight(_unmasked(sample_weight), x, copy=True)
+        parts = {"weight": sample_weight, "group": groups, "by": self.by if by is None else by}
+        options = {name: getattr(self, name) for name in _SHARED}
+        if self.features is not None:
+            self.certificate_ = self._fit_features(x, y, parts, options)
+        else:
+            arguments = self.level, groups, sample_weight, self.ridge, self.fit_intercept
+            self.certificate_ = _certify.certify(
+                _own_copy(x), y, *arguments, by=parts["by"], **options
+            )
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """The fitted response of each row."""
-        x = self._new_rows(X)
-        return self.certificate_.predict(x)
+    def _fit_features(
+        self, X: Any, y: Any, parts: dict[str, Any], shared: dict[str, Any]
+    ) -> Certificate:
+        options = _roles.keywords(
+            levels=self.level,
+            ridge=self.ridge,
+            intercept=self.fit_intercept,
+            pilot_share=PILOT_SHARE,
+            **shared | {"missing": None},
+        )
+        # Where new rows have the same columns, they need not be named again.
+        self._names = {part: own for part, own in parts.items() if _table.is_name(own, X)}
+        parts = {part: _column(X, own) for part, own in parts.items()}
+        bare = _roles.checked_problem(np.empty((_num_samples(X), 0)), y, None, parts, options)
+        pilot = np.array(_native.pilot_rows(bare.keywords, bare.laid_out()), dtype=np.int64)
+        learnt, groups = PilotFeatures(self.features), _inputs.group_codes(parts["group"])
+        features = learnt.fit_transform(X, _inputs.floats(y, "y"), pilot, groups)
+        certificate = _certify.of_table(features, y, None, parts, options)
+        self._learnt, self.features_, self.pilot_ = learnt, learnt.estimator, np.sort(pilot)
+        return certificate
+
+    @property
+    def coef_(self) -> Floats:
+        return self.certificate_.coef
+
+    @property
+    def intercept_(self) -> float | Floats:
+        return self.certificate_.intercept
+
+    @property
+    def threshold_(self) -> float | dict[str, float]:
+        return self.certificate_.thresholds or self.certificate_.threshold
+
+    def predict(self, X: Any, return_interval: bool = False, **question: Any) -> Any:
+        """The fitted response of each row, and if asked its :meth:`predict_interval` too.
+
+        A pipeline passes keywords on, so ``pipeline.predict(X, return_interval=True)`` works.
+        """
+        if question and not return_interval:
+            raise TypeError(f"expected {sorted(question)} only with return_interval=True")
+        x, _ = self._new_rows(X)
+        predictions = self.certificate_.predict(x)
+        return (
+            (predictions, self.predict_interval(X, **question)) if return_interval else predictions
+        )
 
     def predict_interval(
-        self, X: ArrayLike, level: Level | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Any,
+        level: Level | Iterable[Level] | None = None,
+        sample_weight: Any = None,
+        *,
+        side: Side | None = None,
+        by: Any = None,
     ) -> Floats:
-        """See :meth:`lscover.Certificate.predict_interval`."""
-        x = self._new_rows(X)
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, x)
-        return self.certificate_.predict_interval(x, level, weights)
+        """See :meth:`lscover.Guarantee.predict_interval`."""
+        x, parts = self._new_rows(X, sample_weight=sample_weight, by=by)
+        return self.certificate_.predict_interval(x, level, side=side, **parts)
 
-    def _new_rows(self, X: ArrayLike) -> Floats:
+    def predict_quantiles(
+        self, X: Any, levels: Iterable[Level], sample_weight: Any = None, *, by: Any = None
+    ) -> Floats:
+        """See :meth:`lscover.Guarantee.predict_quantiles`."""
+        x, parts = self._new_rows(X, sample_weight=sample_weight, by=by)
+        return self.certificate_.predict_quantiles(x, levels, **parts)
+
+    def predict_distribution(
+        self, X: Any, y: Any, sample_weight: Any = None, *, by: Any = None
+    ) -> Floats:
+        """See :meth:`lscover.Certificate.predict_distribution`."""
+        x, parts = self._new_rows(X, y=y, sample_weight=sample_weight, by=by)
+        return self.certificate_.predict_distribution(x, **parts)
+
+    def _new_rows(self, X: Any, **parts: Any) -> tuple[Any, dict[str, Any]]:
         check_is_fitted(self)
-        return _inputs.floats(validate_data(self, X, dtype=np.float64, reset=False), "X")
+        _frames.check_indexes(X=X, **parts)
+        x = self._rows(X, reset=False)
+        if np.isscalar(weight := parts.get("sample_weight")) and not isinstance(weight, str):
+            parts["sample_weight"] = _check_sample_weight(weight, x)
+        if "_learnt" not in vars(self):
+            return x, parts
+        named = {"sample_weight": self._names.get("weight"), "by": self._names.get("by")}
+        parts = {p: _column(X, named.get(p) if own is None else own) for p, own in parts.items()}
+        return self._learnt.transform(x), parts
+
+    def _rows(self, X: Any, reset: bool) -> Any:
+        """Frames stay as they are, to be read as :func:`lscover.certify` reads them."""
+        if _frames.library(X):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        settings: dict[str, Any]
+        if self.features is not None:
+            settings = {"dtype": None, "ensure_all_finite": False, "accept_sparse": "csr"}
+            return validate_data(self, _unmasked(X), reset=reset, **settings)
+        finite = "allow-nan" if self._takes_gaps() else True
+        settings = {"dtype": np.float64, "ensure_all_finite": finite, "accept_sparse": "csr"}
+        return _inputs.floats(validate_data(self, _unmasked(X), reset=reset, **settings), "X")
+
+    def _responses(self, y: Any) -> Floats:
+        several = get_tags(self).target_tags.multi_output
+        checked = validate_data(self, y=_unmasked(y), multi_output=several, y_numeric=True)
+        return _inputs.floats(checked, "y").copy()
+
+    def _takes_gaps(self) -> bool:
+        return self.learn or self.missing is not None
+
+
+#: The parameters that have the same name among the keywords of ``certify``.
+_SHARED = ["bound", "side", "confidence", "per", "learn", "missing", "seed"]
+
+
+def _is_labelled(values: Any) -> bool:
+    return bool(_frames.library(values) or _frames.series_library(values))
+
+
+def _unmasked(values: Any) -> Any:
+    """scikit-learn would read the numbers under a mask, a category's labels and a date's ticks."""
+    is_guarded = isinstance(values, np.ma.MaskedArray) or _is_labelled(values)
+    return _inputs.floats(values, "the data") if is_guarded else values
+
+
+def _own_copy(values: Any) -> Any:
+    """Only NumPy and pandas can be changed in place."""
+    return values.copy() if hasattr(values, "copy") else values
+
+
+def _column(X: Any, values: Any) -> Any:
+    return _table.Table.of(X).column(values) if _table.is_name(values, X) else values
