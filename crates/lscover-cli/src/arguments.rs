@@ -110,7 +110,7 @@ pub struct PredictArguments {
     #[arg(long, value_name = "C,…", help_heading = "Output")]
     pub keep: Vec<String>,
     /// Write the table here, and not to standard output
-    #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
+    #[arg(long, value_name = "OUT.csv", value_parser = csv_path, help_heading = "Output")]
     pub out: Option<PathBuf>,
 }
 
@@ -275,6 +275,16 @@ fn image_path(text: &str) -> Result<(PathBuf, ImageFormat), &'static str> {
     let format =
         ImageFormat::of(text.as_ref()).ok_or("expected a name that ends in .svg, .png or .pdf")?;
     Ok((text.into(), format))
+}
+
+fn csv_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_binary =
+        [".xlsx", ".xls", ".ods", ".parquet"].iter().any(|end| text.to_lowercase().ends_with(end));
+    if is_binary {
+        Err("the output is CSV, so expected a name such as out.csv")
+    } else {
+        Ok(text.into())
+    }
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {

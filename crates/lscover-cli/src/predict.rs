@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use console::Term;
 use lscover_model::answers::{Answers, Cells};
 use lscover_output::{OutputFile, check_outputs};
@@ -18,6 +18,7 @@ pub fn run(arguments: &PredictArguments, Given(given): &Given) -> Result<()> {
     check_outputs(arguments.out.as_deref().as_slice(), &[source, new])?;
     let mut file = arguments.out.as_deref().map(OutputFile::create).transpose()?;
 
+    ensure!(!reading::is_model(new), "{}: is a saved model, which goes before NEW", new.display());
     let progress = Progress::new();
     let fitted = if reading::is_model(source) {
         if let Some(option) =
@@ -58,7 +59,7 @@ pub fn run(arguments: &PredictArguments, Given(given): &Given) -> Result<()> {
         rows.answer(&question, as_text, write).map_err(|error| reading::in_new(new, error))?;
     OutputFile::commit_all(file.into_iter().collect())?;
     progress.clear();
-    Ok(show(Term::stderr(), &fitted.report_answers(&outcome, question.side, &read_as))?)
+    Ok(show(Term::stderr(), &fitted.report_answers(&outcome, question.side, &read_as)?)?)
 }
 
 fn header(answers: &Answers) -> CsvText {

@@ -12,6 +12,8 @@ use lscover_table::{ReadOptions, Source};
 
 use crate::terminal::Progress;
 
+const SMALL_FILE_BYTES: u64 = 2 << 20;
+
 pub fn fit(
     path: &Path,
     options: &Options,
@@ -24,6 +26,10 @@ pub fn fit(
         path.display()
     );
     options.check()?;
+    // On a small file, letting the checks read every column costs nothing that shows.
+    let is_small =
+        path.metadata().is_ok_and(|file| file.is_file() && file.len() < SMALL_FILE_BYTES);
+    let options = &Options { inspects_all: options.inspects_all || is_small, ..options.clone() };
     let source = Source::open(path, reading, &options.expected_names())?;
     let plan = Plan::new(options, source.names()).map_err(|error| in_source(&source, error))?;
     let table =

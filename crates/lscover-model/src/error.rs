@@ -44,7 +44,7 @@ pub enum Error {
          sort the table by its groups", limit / 1_000_000
     )]
     TooLargeToGroup { limit: usize },
-    #[error("{0} needs more different values than the rows have")]
+    #[error("{0} needs more different values than the rows have, and any knots within its bounds")]
     TooFewValues(String),
     #[error(
         "{0} takes its scale from the rows, which voids the guarantee under ridge, or without the \

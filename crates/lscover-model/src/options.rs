@@ -101,7 +101,7 @@ impl Options {
             ),
             (
                 self.formula.is_none() && self.responses.is_empty(),
-                "name a response, or give a formula",
+                "expected --response or --formula, to say what is predicted",
             ),
             (
                 self.pilot_share.is_some_and(|share| !(0.0 < share && share < 1.0)),

@@ -31,6 +31,7 @@ struct Document {
     reading: Option<ciborium::Value>,
     heading: String,
     summary: String,
+    doubts: Vec<String>,
 }
 
 impl Fitted {
@@ -38,7 +39,8 @@ impl Fitted {
     /// the model is large, since each side keeps fitted rows of its own.
     pub fn usual_sides(&self) -> Vec<Side> {
         let (settings, is_grouped) = (self.predictor.settings(), self.group().is_some());
-        let is_small = self.predictor.census().rows <= SMALL_MODEL.0 && self.design.width() <= SMALL_MODEL.1;
+        let is_small =
+            self.predictor.census().rows <= SMALL_MODEL.0 && self.design.width() <= SMALL_MODEL.1;
         let others = [Side::Both, Side::Upper, Side::Lower, Side::EqualTails].into_iter();
         let others = others.filter(|&side| {
             side != self.side && is_small && settings.check(is_grouped, side).is_ok()
@@ -63,6 +65,7 @@ impl Fitted {
             reading: self.reading.clone(),
             heading: self.heading(),
             summary: summary.into(),
+            doubts: self.doubts()?,
         };
         let mut bytes = [&SIGNATURE[..], &FORMAT_VERSION.to_le_bytes()].concat();
         ciborium::into_writer(&document, &mut bytes).expect("plain data, written to memory");
@@ -88,7 +91,8 @@ impl Fitted {
         }
         let document: Document = ciborium::from_reader(body)
             .map_err(|error| refuse(&format!("one whose contents are invalid ({error})")))?;
-        let Document { levels, side, design, ranges, reading, heading, summary, .. } = document;
+        let Document { levels, side, design, ranges, reading, heading, summary, doubts, .. } =
+            document;
         let predictor = Predictor::load(document.predictor)?;
         let shape = || (design.width(), design.responses.len());
         if !(design.is_valid()
@@ -97,7 +101,7 @@ impl Fitted {
         {
             return Err(refuse("one whose parts do not fit together"));
         }
-        let (design, origin) = (Arc::new(design), Origin::Saved { heading, summary });
+        let (design, origin) = (Arc::new(design), Origin::Saved { heading, summary, doubts });
         Ok(Self { design, predictor, levels, side, ranges, origin, reading })
     }
 

@@ -27,11 +27,21 @@ pub(crate) fn rounded_up(value: f64) -> String {
     }
 }
 
+fn is_one_word(name: &str) -> bool {
+    name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c))
+}
+
 /// A column's name as a shell takes it for one word, and runs none of it.
 pub(crate) fn argument(name: &str) -> String {
-    match name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c)) {
-        true => name.to_owned(),
-        false => format!("'{}'", name.replace('\'', r"'\''")),
+    if is_one_word(name) { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
+}
+
+/// A column's name as a formula writes it.
+pub(crate) fn in_formula(name: &str) -> String {
+    if is_one_word(name) && name.parse::<f64>().is_err() {
+        name.to_owned()
+    } else {
+        format!("`{name}`")
     }
 }
 
@@ -85,6 +95,10 @@ pub(crate) fn table(rows: &[Vec<String>]) -> String {
 pub fn wrapped(report: &str, width: usize) -> String {
     let wrap = |line: &str| {
         let is_headed = line.get(..10).is_some_and(|start| start.ends_with("  "));
+        // Only a table has gaps between its words, and its rows stay whole.
+        if line[if is_headed { 10 } else { 0 }..].trim_start().contains("  ") {
+            return format!("{line}\n");
+        }
         let indent = if is_headed { 10 } else { line.len() - line.trim_start().len() };
         let indent = " ".repeat(indent);
         let options =

@@ -40,7 +40,8 @@ pub fn of_checks(fitted: &Fitted, checks: &Checks) -> Figure {
 }
 
 fn errors(title: &str, against: &str, points: &[Point]) -> Panel {
-    let mut panel = Panel::new(title, Axis::new(against), Axis::new("studentised error"));
+    let mut panel =
+        Panel::new(title, Axis::new(against), Axis::new("error, adjusted for leverage"));
     let shown = points.iter().copied().step_by(points.len().div_ceil(DOTS).max(1));
     panel.add(Shape::Dots(shown.collect()), Style::series(5), "one row");
     let mut sorted = points.to_vec();
@@ -60,7 +61,7 @@ fn errors(title: &str, against: &str, points: &[Point]) -> Panel {
             label,
         );
     }
-    panel.add(Shape::Horizontal(0.0), Style::NEUTRAL, "");
+
     panel
 }
 

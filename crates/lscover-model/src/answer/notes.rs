@@ -1,8 +1,9 @@
 //! What is worth saying about one new row.
 
-use lscover::Interval;
 use lscover::interval::WhyInfinite;
+use lscover::{Interval, Side};
 use lscover_columns::text::significant;
+use ndarray::ArrayView1;
 
 use super::new_rows::{NewBatch, NewRows};
 use crate::Result;
@@ -31,7 +32,8 @@ impl NewRows<'_> {
         &self,
         batch: &NewBatch,
         row: usize,
-        why: Option<WhyInfinite>,
+        intervals: ArrayView1<'_, Interval>,
+        side: Side,
     ) -> Result<Option<Note>> {
         let schema = &self.fitted.design.schema;
         if let Some(variable) = self.lacks(batch, row) {
@@ -40,8 +42,15 @@ impl NewRows<'_> {
                 schema.variables[variable].name
             ))));
         }
-        Ok(match (why, schema.segment) {
-            (None, _) => None,
+        let is_open = |ends: &Interval| {
+            (side != Side::Upper && ends.lower.is_infinite())
+                || (side != Side::Lower && ends.upper.is_infinite())
+        };
+        Ok(match (intervals.iter().find_map(|ends| ends.infinite), schema.segment) {
+            (None, _) => intervals
+                .iter()
+                .any(is_open)
+                .then(|| Note::plain("an end is infinite in the response's own units".into())),
             (Some(why @ WhyInfinite::OutsideSpan), _) => {
                 Some(self.novelty(batch, row)?.unwrap_or_else(|| Note::plain(why.to_string())))
             }

@@ -7,7 +7,8 @@ use lscover::Level;
 /// How intervals fared against the responses that were then seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Coverage {
-    /// The rows that have a response, and all that the guarantee needs of them.
+    /// The rows that have a response, and all that the guarantee needs of them; or the groups, if
+    /// the guarantee is for whole groups.
     pub rows: usize,
     /// How many of them lie in their interval.
     pub covered: usize,
@@ -33,6 +34,18 @@ impl Coverage {
     /// Their mean width, plus `2 / (1 − level)` times the mean distance of a miss.
     pub fn interval_score(&self) -> Option<f64> {
         (self.finite > 0).then(|| self.scores / self.finite as f64)
+    }
+
+    /// Counts an interval of this width, which the response lies `miss` beyond.
+    pub(crate) fn add(&mut self, width: f64, miss: f64, level: Level, is_independent: bool) {
+        let (covered, trials) = (usize::from(miss == 0.0), usize::from(is_independent));
+        let mut one =
+            Self { rows: 1, covered, independent: (trials, trials * covered), ..Self::default() };
+        if width.is_finite() {
+            (one.finite, one.widths, one.scores) =
+                (1, width, width + 2.0 / (1.0 - level.value()) * miss);
+        }
+        self.merge(&one);
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
@@ -73,6 +86,10 @@ pub struct Outcome {
     pub rows: usize,
     /// How many lie far outside the fitted ones.
     pub far_rows: usize,
+    /// Whether some row got no answer for lack of a feature.
+    pub lacks_features: bool,
+    /// Whether coverage counts whole groups, and not rows.
+    pub counts_groups: bool,
     /// One for each level that was asked for.
     pub levels: Vec<LevelOutcome>,
 }
@@ -81,6 +98,8 @@ impl Outcome {
     pub(crate) fn merge(&mut self, later: Self) {
         self.rows += later.rows;
         self.far_rows += later.far_rows;
+        self.lacks_features |= later.lacks_features;
+        self.counts_groups = later.counts_groups;
         if self.levels.is_empty() {
             self.levels = later.levels;
             return;

@@ -1,9 +1,9 @@
 //! The predictor's answers as a table, in the units of the user's own.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use lscover::interval::WhyInfinite;
-use lscover::predictor::Per;
+
 use lscover::{Interval, Level, Side};
 use lscover_columns::Frame;
 use ndarray::Array2;
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::new_rows::{NewBatch, NewRows};
 use super::outcome::{Coverage, LevelOutcome, Outcome};
 use super::sheet::{Answers, Cells};
+use crate::data::draws::one_of_each_group;
 use crate::fit::fitted::Fitted;
 use crate::{Error, Result};
 
@@ -40,7 +41,7 @@ impl Fitted {
     /// Whether a threshold on the cost stands beside the intervals, in units that the user knows.
     fn shows_threshold(&self, side: Side) -> bool {
         let is_joint = match self.group() {
-            Some(_) => self.predictor.settings().per == Per::Group,
+            Some(_) => self.covers_whole_groups(),
             None => self.design.responses.len() > 1,
         };
         is_joint && side == Side::Both && !self.is_learned()
@@ -109,17 +110,20 @@ impl NewRows<'_> {
         let (fitted, count) = (self.fitted, batch.span.len());
         let (rows, responses) = (batch.rows.view()?, fitted.responses());
         let mut answers = Answers { rows: count, columns: Vec::new() };
-        let mut outcome = Outcome { rows: count, ..Outcome::default() };
+        let counts_groups = fitted.covers_whole_groups() && self.has_groups();
+        let mut outcome = Outcome { rows: count, counts_groups, ..Outcome::default() };
         let mut notes = vec![String::new(); count];
         let is_usable = self.usable(batch);
         for (index, &level) in question.levels.iter().enumerate() {
             let intervals = self.intervals(batch, &is_usable, level, question.side)?;
             let mut infinite = BTreeMap::new();
             for (row, own) in intervals.rows().into_iter().enumerate() {
-                if let Some(note) =
-                    self.why_infinite(batch, row, own.iter().find_map(|i| i.infinite))?
-                {
+                if let Some(note) = self.why_infinite(batch, row, own, question.side)? {
                     *infinite.entry(note.kind).or_default() += 1;
+                    outcome.lacks_features |= index == 0
+                        && self
+                            .lacks(batch, row)
+                            .is_some_and(|v| v < fitted.design.schema.features);
                     notes[row] = note.text;
                 } else if index == 0 {
                     let remote = self.remoteness(batch, row, &own[0], greatest_leverage);
@@ -127,7 +131,7 @@ impl NewRows<'_> {
                     notes[row] = remote.map_or_else(|| self.remark(batch, row), Ok)?;
                 }
             }
-            let coverage = self.coverage(batch, &is_usable, &intervals, level);
+            let coverage = self.coverage(batch, &intervals, level);
             outcome.levels.push(LevelOutcome { level, infinite, coverage });
 
             let at = if question.levels.len() > 1 { format!("_{level}") } else { String::new() };
@@ -207,7 +211,7 @@ impl NewRows<'_> {
                 "a fitted group has this label; the guarantee is for new groups".into()
             }
             // A learner knows only its pilot's levels, so it cannot say what no fitted row has.
-            _ if batch.rows.unseen.is_none() => String::new(),
+            _ if self.fitted.is_learned() => String::new(),
             _ => self.novelty(batch, row)?.map(|note| note.text).unwrap_or_default(),
         })
     }
@@ -223,36 +227,45 @@ impl NewRows<'_> {
         rows.filter(|&row| self.lacks(batch, row).is_none()).collect()
     }
 
+    /// Where the guarantee is for whole groups, it counts groups.
     fn coverage(
         &self,
         batch: &NewBatch,
-        is_usable: &[bool],
         intervals: &Array2<Interval>,
         level: Level,
     ) -> BTreeMap<u32, Coverage> {
-        let (mut coverage, mut groups) = (BTreeMap::<u32, Coverage>::new(), HashSet::new());
-        let first_response = self.fitted.design.schema.features;
-        for row in self.complete(batch).into_iter().filter(|&row| is_usable[row]) {
-            let miss = |(response, ends): (usize, &Interval)| {
-                let y = batch.cells[(row, first_response + response)];
-                (ends.lower - y).max(y - ends.upper).max(0.0)
-            };
-            let misses: f64 = intervals.row(row).iter().enumerate().map(miss).sum();
-            let width: f64 = intervals.row(row).iter().map(|ends| ends.upper - ends.lower).sum();
-            let codes = batch.rows.groups.as_ref().filter(|_| self.has_groups());
-            let is_first = usize::from(codes.is_none_or(|codes| groups.insert(codes[row])));
-            let covered = usize::from(misses == 0.0);
-            let mut own = Coverage {
-                rows: 1,
-                covered,
-                independent: (is_first, is_first * covered),
-                ..Coverage::default()
-            };
-            if width.is_finite() {
-                (own.finite, own.widths, own.scores) =
-                    (1, width, width + 2.0 / (1.0 - level.value()) * misses);
+        let (complete, first_response) = (self.complete(batch), self.fitted.design.schema.features);
+        let measure = |row: usize| {
+            let (ends, seen) = (intervals.row(row), batch.cells.row(row));
+            let miss = |(ends, y): (&Interval, &f64)| (ends.lower - y).max(y - ends.upper).max(0.0);
+            let width: f64 = ends.iter().map(|ends| ends.upper - ends.lower).sum();
+            (width, ends.iter().zip(seen.iter().skip(first_response)).map(miss).sum::<f64>())
+        };
+        let mut coverage = BTreeMap::<u32, Coverage>::new();
+        let mut add = |row: usize, (width, miss): (f64, f64), is_independent: bool| {
+            coverage.entry(batch.segment(row)).or_default().add(width, miss, level, is_independent);
+        };
+        match batch.rows.groups.as_ref().filter(|_| self.has_groups()) {
+            Some(codes) if self.fitted.covers_whole_groups() => {
+                let mut members = BTreeMap::<u32, Vec<usize>>::new();
+                complete.iter().for_each(|&row| members.entry(codes[row]).or_default().push(row));
+                for rows in members.values() {
+                    let (widths, misses) = rows
+                        .iter()
+                        .map(|&row| measure(row))
+                        .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+                    add(rows[0], (widths / rows.len() as f64, misses / rows.len() as f64), true);
+                }
             }
-            coverage.entry(batch.segment(row)).or_default().merge(&own);
+            Some(codes) => {
+                let drawn = one_of_each_group(complete.iter().copied(), codes);
+                complete
+                    .iter()
+                    .for_each(|&row| add(row, measure(row), drawn.binary_search(&row).is_ok()));
+            }
+            None => complete
+                .iter()
+                .for_each(|&row| add(row, measure(row), self.fitted.group().is_none())),
         }
         coverage
     }
@@ -266,7 +279,7 @@ impl NewRows<'_> {
         side: Side,
     ) -> Result<()> {
         let (fitted, predictor) = (self.fitted, &self.fitted.predictor);
-        let is_per_group = fitted.group().is_some() && predictor.settings().per == Per::Group;
+        let is_per_group = fitted.covers_whole_groups();
         if is_per_group && !self.has_groups() {
             return Ok(());
         }

@@ -8,7 +8,8 @@ use super::typical::{self, Typical};
 use crate::answer::new_rows::NewRows;
 use crate::check::Checks;
 use crate::check::evidence::{Evidence, Stretches};
-use crate::fit::fitted::Fitted;
+use crate::check::finding::FindingKind;
+use crate::fit::fitted::{Fitted, Origin};
 use crate::{Error, Result};
 
 /// What holds at one level, in one segment.
@@ -40,6 +41,8 @@ pub struct Accuracy {
     pub rms_error: f64,
     /// The same with each row left out of its own fit. Rows of leverage 1 have none.
     pub leave_one_out_error: Option<f64>,
+    /// For a learnt model, the number of ranked rows on which all three are taken.
+    pub rows: Option<usize>,
 }
 
 /// All that a report says of a fit.
@@ -86,15 +89,35 @@ impl Fitted {
             }
         }
         let learnt = self.design.learned().map(|learned| learned.summary());
-        Ok(Assessment { guarantees, accuracy, checks: Checks::of(&evidence, false)?, learnt })
+        Ok(Assessment {
+            guarantees,
+            accuracy,
+            checks: Checks::of(&evidence.exchangeable()?, false)?,
+            learnt,
+        })
     }
 
     /// Runs every check, on more rows than [`Self::assess`] does. `new` must hold the responses.
     pub fn check(&self, new: Option<&NewRows<'_>>) -> Result<Checks> {
-        let evidence = self.survey(true, |_| Ok::<(), Error>(()))?.evidence;
+        let evidence = self.survey(true, |_| Ok::<(), Error>(()))?.evidence.exchangeable()?;
         let mut checks = Checks::of(&evidence, true)?;
         new.map(|new| checks.add_new_rows(&evidence, new)).transpose()?;
         Ok(checks)
+    }
+
+    /// The findings that put the guarantee itself in doubt, which go with every answer.
+    pub fn doubts(&self) -> Result<Vec<String>> {
+        match &self.origin {
+            Origin::Saved { doubts, .. } => return Ok(doubts.clone()),
+            Origin::Cluster(_) => return Ok(Vec::new()),
+            Origin::Table(_) => {}
+        }
+        let evidence = self.survey(false, |_| Ok::<(), Error>(()))?.evidence.exchangeable()?;
+        let findings = Checks::of(&evidence, false)?.findings.into_iter();
+        Ok(findings
+            .filter(|own| own.kind != FindingKind::UnevenCoverage)
+            .map(|own| own.message)
+            .collect())
     }
 
     fn survey<E: From<Error> + From<lscover::Error>>(
@@ -136,6 +159,7 @@ impl Fitted {
             None => Accuracy {
                 r_squared: if squares > 0.0 { 1.0 - costs / squares } else { f64::NAN },
                 rms_error: (costs / weight).sqrt(),
+                rows: None,
                 leave_one_out_error: (group.is_none() && !is_held_out && lone < rows)
                     .then(|| (left_out / kept_weight).sqrt()),
             },
@@ -164,6 +188,7 @@ fn learnt_accuracy(evidence: &Evidence<'_>, back: impl Fn(f64) -> f64) -> Accura
     Accuracy {
         r_squared: if variance > 0.0 { 1.0 - squares / variance } else { f64::NAN },
         rms_error: squares.sqrt(),
+        rows: Some(evidence.len()),
         leave_one_out_error: is_fitted.then(|| mean_square(&left_out).sqrt()),
     }
 }

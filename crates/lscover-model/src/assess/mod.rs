@@ -3,4 +3,4 @@
 pub(crate) mod assessment;
 pub(crate) mod effects;
 pub(crate) mod typical;
-mod unbounded;
+pub(crate) mod unbounded;

@@ -39,6 +39,8 @@ pub(super) fn by_segment(
     level: Level,
 ) -> Result<BTreeMap<u32, Vec<Option<Typical>>>> {
     let design = &evidence.fitted.design;
+    let signed: Vec<_> =
+        (0..design.responses.len()).map(|response| evidence.studentised(response)).collect();
     let of_segment = |(code, members): (u32, Vec<usize>)| {
         let tried: Vec<usize> =
             members.iter().copied().step_by(members.len().div_ceil(TRIED)).collect();
@@ -54,7 +56,7 @@ pub(super) fn by_segment(
         };
         Ok((
             code,
-            finite_intervals(evidence, &members, &tried, level)?
+            finite_intervals(evidence, &signed, &members, &tried, level)?
                 .into_iter()
                 .enumerate()
                 .map(median)
@@ -65,8 +67,9 @@ pub(super) fn by_segment(
 }
 
 /// For each response, the prediction and ends of those of `tried` whose interval is finite.
-pub(super) fn finite_intervals(
+fn finite_intervals(
     evidence: &Evidence<'_>,
+    signed: &[Vec<f64>],
     members: &[usize],
     tried: &[usize],
     level: Level,
@@ -89,7 +92,7 @@ pub(super) fn finite_intervals(
     }
     let level = level.split(responses * if side == Side::EqualTails { 2 } else { 1 });
     let own = |response: usize| {
-        let signed = evidence.studentised(response);
+        let signed = &signed[response];
         let quantile = |score: fn(f64) -> f64| {
             let mut scores: Vec<f64> = members.iter().map(|&row| score(signed[row])).collect();
             order_statistic(&mut scores, level.order(members.len()))

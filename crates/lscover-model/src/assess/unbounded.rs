@@ -35,8 +35,9 @@ impl Fitted {
         if let Unbounded::TooFewObservations { found, needed } = reason {
             return Ok(Some(match settings.holds_out() {
                 true => format!(
-                    "this needs at least {needed} {unit}s held out of the fit, so {} in all, and there are {found} held out. {supported}",
-                    (5 * needed).div_ceil(4)
+                    "this needs at least {needed} {unit}s held out of the fit, so {} in all{}, and there are {found} held out. {supported}",
+                    in_all(*needed),
+                    if self.by().is_some() { " in a segment" } else { "" }
                 ),
                 false => format!("{reason}. {supported}"),
             }));
@@ -97,4 +98,9 @@ impl Fitted {
             "Column {name:?} ({kind}) carries {percent:.0}% of that leverage: leave it out with --ignore, or {cure}"
         )
     }
+}
+
+/// The fewest observations that leave `held_out` of them, since at least a fifth are fitted.
+pub(crate) fn in_all(held_out: u64) -> u64 {
+    held_out.saturating_mul(5).div_ceil(4)
 }

@@ -15,8 +15,11 @@ const MATTERING_CORRELATION: f64 = 0.05;
 /// A feature whose name is no id's must show more, since a curve that the model lacks shows too.
 const UNNAMED_CORRELATION: f64 = 0.3;
 
-/// The columns that could hold ids, and a finding on the one that shows the most.
-pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<String>, Option<Finding>) {
+/// The columns that could hold ids, and the one that shows the most with its finding.
+pub(super) fn check(
+    evidence: &Evidence<'_>,
+    errors: &Errors,
+) -> (Vec<String>, Option<(String, Finding)>) {
     let columns =
         evidence.columns.iter().enumerate().filter(|(index, _)| Some(*index) != evidence.time);
     let candidates: Vec<_> =
@@ -31,20 +34,21 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<String>, O
     };
     let strongest =
         candidates.iter().filter_map(sign).min_by(|a, b| a.1.p_value.total_cmp(&b.1.p_value));
-    let finding = strongest.map(|(name, test)| Finding {
-        kind: FindingKind::Dependence,
-        p_value: test.p_value * candidates.len() as f64,
-        message: format!(
-            "Rows with the same {name} share their errors (a correlation of {:.2}), so the guarantee holds for another row of a fitted {name} but not for a new {name}: for that, give --group {}.",
+    let finding = strongest.map(|(name, test)| {
+        let message = format!(
+            "Rows with the same {name} share their errors (a correlation of {:.2}), so nothing is promised for the rows of a new {name}: for those, give --group {}.",
             test.share,
             argument(&name),
-        ),
+        );
+        let p_value = test.p_value * candidates.len() as f64;
+        (name, Finding { kind: FindingKind::Dependence, p_value, message })
     });
-    let names = candidates
-        .iter()
-        .filter(|(own, _)| is_plainly_id(own))
-        .map(|(own, _)| own.column.name.clone());
-    (names.collect(), finding.filter(|finding| finding.p_value < FALSE_ALARMS))
+    let finding = finding.filter(|(_, finding)| finding.p_value < FALSE_ALARMS);
+    let is_found =
+        |own: &Inspected<'_>| finding.as_ref().is_some_and(|found| found.0 == own.column.name);
+    let ids =
+        candidates.iter().map(|(own, _)| own).filter(|own| is_plainly_id(own) || is_found(own));
+    (ids.map(|own| own.column.name.clone()).collect(), finding)
 }
 
 fn is_plainly_id(own: &Inspected<'_>) -> bool {

@@ -1,18 +1,17 @@
 //! Do the errors depend on time?
 
 use std::collections::HashSet;
-use std::hash::BuildHasher;
 
 use lscover::data::OwnedRows;
 use lscover::{Predictor, Settings};
 use lscover_columns::Kind;
 use lscover_columns::label::fold;
-use rustc_hash::FxBuildHasher;
 
 use super::evidence::{Errors, Evidence, Inspected};
 use super::finding::{FALSE_ALARMS, Finding, FindingKind, MATTERING_MISSES, MATTERING_SHARE};
 use super::rank_tests::{Test, as_many_misses, between_cells, serial, trend};
 use crate::Result;
+use crate::data::draws::scrambled;
 use crate::roles::hints::suggests_time;
 use crate::words::{exact_percent, percent};
 
@@ -28,21 +27,23 @@ pub struct Drift {
     pub errors: Vec<(f64, f64)>,
     /// The share of the latest quarter that intervals from the earlier rows cover, if they are finite.
     pub backtest: Option<f64>,
-    /// The column by which the table is sorted, if that is why its order shows in the errors.
+    /// The column by which the table is sorted, if there is no time and it is.
     pub sorted_by: Option<String>,
 }
 
-/// The backtest refits, so it is run only if there is a finding or the check `is_thorough`.
+/// `shared_id` is the column of a finding of dependence. The backtest refits, so it is run only if
+/// there is a finding or the check `is_thorough`.
 pub(super) fn check(
     evidence: &Evidence<'_>,
     errors: &Errors,
+    shared_id: Option<&str>,
     is_thorough: bool,
 ) -> Result<(Drift, Option<Finding>)> {
     let time = time_column(evidence);
     let when = |row: usize| time.map_or(evidence.records[row] as f64 + 1.0, |time| time.cells[row]);
     let mut order: Vec<usize> = (0..evidence.len()).filter(|&row| when(row).is_finite()).collect();
     // Rows of one date may lie sorted by anything, so their order is scrambled.
-    let scrambled = |row: usize| FxBuildHasher.hash_one(FxBuildHasher.hash_one(row));
+
     order.sort_unstable_by(|&a, &b| {
         when(a).total_cmp(&when(b)).then_with(|| scrambled(a).cmp(&scrambled(b)))
     });
@@ -57,21 +58,28 @@ pub(super) fn check(
         strongest_sign(errors, &order, evidence.level.value()).filter(|(p, _)| *p < FALSE_ALARMS);
     if time.is_none() && (sign.is_some() || is_thorough) {
         drift.sorted_by = sorting_column(evidence, errors.response);
-        sign = sign.filter(|_| drift.sorted_by.is_none());
     }
-    if (sign.is_some() || is_thorough) && drift.sorted_by.is_none() {
+    // Such an order must show in the errors. A rising feature, though, may be time by another name.
+    let response = evidence.fitted.responses()[errors.response];
+    let is_explained =
+        drift.sorted_by.as_deref().is_some_and(|by| by == response || Some(by) == shared_id);
+    sign = sign.filter(|_| !is_explained);
+    if (sign.is_some() || is_thorough) && !is_explained {
         drift.backtest = backtest(evidence, &order, errors.response)?;
     }
     let finding = sign.map(|(p_value, pattern)| {
         let level = exact_percent(evidence.level.value());
         let size = drift.backtest.map_or(String::new(), |covered| {
-            format!(", and intervals from the earlier rows covered {} of the latest quarter at level {level}", percent(covered))
+            let link = if covered < evidence.level.value() - 0.01 { "and" } else { "though" };
+            let covered = percent(covered);
+            format!(", {link} intervals from the earlier rows covered {covered} of the latest quarter at level {level}")
         });
-        let advice = "the guarantee does not hold for later rows: model the change, or fit recent rows only";
+        let advice = "nothing is promised for later rows: add a feature that follows the change, or fit recent rows only";
+        let sorted = drift.sorted_by.as_ref().map_or(String::new(), |column| format!(" by {column}"));
         let message = match &drift.time {
-            Some(time) => format!("The errors depend on {time} ({pattern}){size}, so {advice}."),
+            Some(time) => format!("The errors depend on {time} ({pattern}){size}; so {advice}."),
             None => format!(
-                "The errors depend on the order of the rows ({pattern}){size}; if the table is merely sorted that does no harm, but if its order is that of time, {advice}."
+                "The errors depend on the order of the rows ({pattern}){size}; if the table is merely sorted{sorted} that does no harm, but if its order is that of time, {advice}."
             ),
         };
         Finding { kind: FindingKind::Drift, p_value, message }

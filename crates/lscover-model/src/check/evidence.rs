@@ -1,6 +1,6 @@
 //! The fitted rows that the checks look at: all that are ranked, or on a large table some of them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use lscover::data::{OwnedRows, Source};
 use lscover::{Level, Side};
@@ -9,6 +9,7 @@ use ndarray::Array2;
 
 use super::rank_tests::ranks;
 use crate::Result;
+use crate::data::draws::one_of_each_group;
 use crate::fit::fitted::Fitted;
 
 /// Consecutive rows are taken together, so that neighbours can be compared.
@@ -108,6 +109,14 @@ impl<'a> Evidence<'a> {
             table.time.is_some_and(|t| std::ptr::eq(own.column, &all.table.columns()[t]))
         };
         let time = columns.iter().position(is_time);
+        if let Some(own) = time.map(|time| &mut columns[time]).filter(|own| !own.labels.is_empty())
+        {
+            let mut sorted: Vec<&String> = own.labels.iter().collect();
+            sorted.sort_unstable();
+            for cell in own.cells.iter_mut().filter(|cell| **cell >= 0.0 && !own.is_feature) {
+                *cell = sorted.partition_point(|label| **label < own.labels[*cell as usize]) as f64;
+            }
+        }
         let predictions = fitted.predictor.least_squares().predict_rows(&rows.view()?)?;
         Ok(Self {
             fitted,
@@ -121,15 +130,20 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    /// The first of `records` in each ranked group, since only the groups are exchangeable.
+    /// Those of `records` that belong to a ranked group.
     pub fn of_groups(fitted: &'a Fitted, group: usize, records: &[usize]) -> Result<Self> {
         let cells = fitted.table()?.observations.records.fetch(records)?;
-        let (pilot, mut seen) = (fitted.predictor.settings().pilot.as_ref(), HashSet::new());
-        let mut is_wanted =
-            |code: usize| pilot.is_none_or(|pilot| !pilot.contains(code)) && seen.insert(code);
-        let firsts =
-            records.iter().zip(cells.column(group)).filter(|(_, code)| is_wanted(**code as usize));
-        Self::of_rows(fitted, firsts.map(|(&record, _)| (record, 0.0)).collect())
+        let pilot = fitted.predictor.settings().pilot.as_ref();
+        let is_ranked = |code: f64| pilot.is_none_or(|pilot| !pilot.contains(code as usize));
+        let ranked = records.iter().zip(cells.column(group)).filter(|(_, code)| is_ranked(**code));
+        Self::of_rows(fitted, ranked.map(|(&record, _)| (record, 0.0)).collect())
+    }
+
+    /// The rows that are exchangeable: all, or one of each group.
+    pub fn exchangeable(self) -> Result<Self> {
+        let Some(codes) = &self.rows.groups else { return Ok(self) };
+        let drawn = one_of_each_group(0..self.len(), codes).into_iter();
+        Self::of_rows(self.fitted, drawn.map(|row| (self.records[row], 0.0)).collect())
     }
 
     pub fn len(&self) -> usize {

@@ -44,8 +44,10 @@ impl Checks {
             if evidence.len() < FEWEST_ROWS { 0 } else { names.len().min(MOST_RESPONSES) };
         for errors in (0..responses).filter_map(|response| evidence.errors(response)) {
             let is_first = checks.rows == 0;
-            let (drift, of_drift) = drift::check(evidence, &errors, is_thorough && is_first)?;
-            let (ids, of_dependence) = dependence::check(evidence, &errors);
+            let (ids, shared) = dependence::check(evidence, &errors);
+            let (id, of_dependence) = shared.unzip();
+            let (drift, of_drift) =
+                drift::check(evidence, &errors, id.as_deref(), is_thorough && is_first)?;
             // A group's guarantee is not of one row's error, so that has no coverage.
             let (splits, of_coverage) = match fitted.group() {
                 Some(_) => Default::default(),
@@ -86,7 +88,7 @@ impl Checks {
         let Some(overall) = self.observed.first() else {
             let needed = fitted.responses().join(", ");
             return Err(Error::Options(format!(
-                "to be checked, new rows must be complete and hold {needed}"
+                "to be checked, new rows must hold {needed}, and none that can be predicted does"
             )));
         };
         self.findings.extend(shift::check(evidence, new, overall)?);
@@ -97,11 +99,18 @@ impl Checks {
 impl Fitted {
     /// The coverage of all the new rows that have a response, and then of each segment's.
     pub fn observed(&self, outcome: &LevelOutcome) -> Vec<Observed> {
-        let overall = outcome.coverage().map(|coverage| (None, coverage));
-        let segments = outcome.coverage.iter().filter(|_| self.by().is_some());
-        let all =
-            overall.into_iter().chain(segments.map(|(&code, &coverage)| (Some(code), coverage)));
-        all.map(|(segment, coverage)| Observed::new(self, segment, coverage, outcome.level))
-            .collect()
+        let (names, ranked) = (self.segments(), &self.predictor.census().ranked);
+        let of_all = |coverage| Observed::new(None, ranked.iter().sum(), coverage, outcome.level);
+        let of_segment = |(&code, &coverage): (&u32, _)| {
+            let name = names.get(code as usize).copied().unwrap_or("(unseen)");
+            Observed::new(
+                Some(name),
+                ranked.get(code as usize).copied().unwrap_or(0),
+                coverage,
+                outcome.level,
+            )
+        };
+        let segments = outcome.coverage.iter().filter(|_| self.by().is_some()).map(of_segment);
+        outcome.coverage().map(of_all).into_iter().chain(segments).collect()
     }
 }

@@ -10,8 +10,9 @@ use super::rank_tests::{as_many_misses, between_cells, covered_by_chance, ranks}
 use crate::Result;
 use crate::answer::new_rows::NewRows;
 use crate::answer::outcome::Coverage;
+use crate::data::draws::one_of_each_group;
 use crate::data::records::spans;
-use crate::fit::fitted::Fitted;
+
 use crate::words::percent;
 
 /// How a table of new rows was covered, beside what chance allows.
@@ -30,29 +31,22 @@ pub struct Observed {
 }
 
 impl Observed {
-    /// `segment` is a code of the predictor's.
+    /// `ranked` counts the fitted observations behind the intervals.
     pub(crate) fn new(
-        fitted: &Fitted,
-        segment: Option<u32>,
+        segment: Option<&str>,
+        ranked: usize,
         coverage: Coverage,
         level: Level,
     ) -> Self {
-        let (all_ranked, (rows, covered)) =
-            (&fitted.predictor.census().ranked, coverage.independent);
-        let ranked = segment.map_or(all_ranked.iter().sum(), |code| {
-            all_ranked.get(code as usize).copied().unwrap_or(0)
-        });
-        let chances = covered_by_chance(rows, ranked, level);
-        let share = |tail: f64| {
-            chances.partition_point(|&chance| chance < tail) as f64 / rows.max(1) as f64
-        };
-        let name = |code: u32| {
-            fitted.segments().get(code as usize).map_or("(unseen)", |name| name).to_owned()
-        };
+        let (trials, covered) = coverage.independent;
+        let chances = covered_by_chance(trials, ranked, level);
+        let share =
+            |tail: f64| chances.partition_point(|&chance| chance < tail) as f64 / trials as f64;
+        let chance = if trials > 0 { (share(0.005), share(0.995)) } else { (0.0, 1.0) };
         Self {
-            segment: segment.map(name),
+            segment: segment.map(str::to_owned),
             coverage,
-            chance: (share(0.005), share(0.995)),
+            chance,
             p_value: chances[covered],
             level,
         }
@@ -85,30 +79,29 @@ pub(super) fn check(
     Ok((p_value < FALSE_ALARMS).then_some(Finding { kind: FindingKind::Shift, p_value, message }))
 }
 
-/// Complete new rows, chosen by position; of a group, its first.
-fn some_of(new: &NewRows<'_>) -> Result<Vec<OwnedRows>> {
+/// Complete new rows, chosen by position; of a group, one.
+fn some_of(new: &NewRows<'_>) -> Result<OwnedRows> {
     let width = new.fitted.design.width();
-    let (stretches, mut groups) =
-        (Stretches::of(new.len(), width, false), std::collections::HashSet::new());
-    let mut part = |span: std::ops::Range<usize>| {
+    let stretches = Stretches::of(new.len(), width, false);
+    let mut all = new.batch(0..0)?.rows;
+    for span in spans(new.len(), width) {
         let batch = new.batch(span.clone())?;
         let mut rows = new.complete(&batch);
-        let codes = batch.rows.groups.as_ref().filter(|_| new.has_groups());
-        rows.retain(|&row| {
-            stretches.contains(span.start + row)
-                && codes.is_none_or(|codes| groups.insert(codes[row]))
-        });
-        Ok(batch.rows.view()?.select(&rows))
-    };
-    spans(new.len(), width).into_iter().map(&mut part).collect()
+        rows.retain(|&row| stretches.contains(span.start + row));
+        all.append(batch.rows.view()?.select(&rows))?;
+    }
+    match all.groups.as_ref().filter(|_| new.has_groups()) {
+        Some(codes) => Ok(all.view()?.select(&one_of_each_group(0..codes.len(), codes))),
+        None => Ok(all),
+    }
 }
 
 /// One fit to the fitted and the new rows together treats them all alike. So if they are
 /// exchangeable, the ranks of the new rows' residuals and leverages are a random draw.
-fn pooled_test(evidence: &Evidence<'_>, new: Vec<OwnedRows>) -> Result<f64> {
+fn pooled_test(evidence: &Evidence<'_>, new: OwnedRows) -> Result<f64> {
     let mut pool =
         OwnedRows { segments: None, groups: None, unseen: None, ..evidence.rows.clone() };
-    new.into_iter().try_for_each(|part| pool.append(part))?;
+    pool.append(new)?;
     // Every unseen level has one code, far beyond the others.
     let unseen = pool
         .levels

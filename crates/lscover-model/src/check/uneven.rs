@@ -9,7 +9,7 @@ use lscover_columns::text::significant;
 use super::evidence::{Errors, Evidence, Inspected};
 use super::finding::{FALSE_ALARMS, Finding, FindingKind, MATTERING_MISSES};
 use super::rank_tests::{as_many_misses, between_cells, ranks};
-use crate::words::{argument, exact_percent, percent};
+use crate::words::{argument, exact_percent, in_formula, percent};
 
 /// A part with fewer rows says too little of its coverage.
 const FEWEST_ROWS: usize = 20;
@@ -18,7 +18,7 @@ const MOST_FEATURES: usize = 40;
 /// Some of the fitted rows, and how many of them an interval from the others would cover.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// What its rows have in the column that parts them, such as `Fair` or `above 2`.
+    /// What its rows have in the column that parts them, such as `Fair` or `over 2`.
     pub values: String,
     /// How many there are.
     pub rows: usize,
@@ -122,8 +122,8 @@ fn fifths(values: &[f64]) -> Parting {
     let shown = |cut: usize| significant(cuts[cut], 4);
     let label = |part: usize| match (part.checked_sub(1), part < cuts.len()) {
         (None, true) => format!("up to {}", shown(part)),
-        (Some(below), true) => format!("{} to {}", shown(below), shown(part)),
-        (Some(below), false) => format!("above {}", shown(below)),
+        (Some(below), true) => format!("over {} to {}", shown(below), shown(part)),
+        (Some(below), false) => format!("over {}", shown(below)),
         (None, false) => "anything".into(),
     };
     let part =
@@ -226,8 +226,8 @@ fn remedy(
             "--by a column that marks those rows makes it hold for them".into()
         }
         _ if grows && is_positive && !fitted.design.is_transformed(response) => format!(
-            "the errors grow with the prediction, so fit log({}) in a --formula, or give --learn",
-            fitted.responses()[response]
+            "the errors grow with the prediction, so try a log response, --formula {}, or --learn, which finds curves too",
+            argument(&format!("log({}) ~ .", in_formula(fitted.responses()[response])))
         ),
         _ => "--learn makes the intervals follow the spread".into(),
     }

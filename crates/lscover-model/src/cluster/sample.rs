@@ -71,7 +71,7 @@ impl Plan {
         let chooses = !self.left_to_pilot().is_empty();
         let draw = self
             .has_pilot()
-            .then(|| Draw::new(&self.options, rows, observations, self.formula.responses.len()));
+            .then(|| Draw::new(&self.options, observations, self.formula.responses.len()));
         let sampled = match &draw {
             Some(draw) if chooses || self.scales_a_curve() => draw.pilot.sample(draw.choosing),
             None if self.scales_a_curve() => Pilot::new(observations, SCALING, 0).sample(SCALING),

@@ -77,6 +77,8 @@ pub(crate) enum Operator {
     AtLeast,
     Equal,
     Unequal,
+    Least,
+    Greatest,
 }
 
 impl Operator {
@@ -93,6 +95,8 @@ impl Operator {
             ">=" => Self::AtLeast,
             "==" => Self::Equal,
             "!=" => Self::Unequal,
+            "pmin" | "np.minimum" => Self::Least,
+            "pmax" | "np.maximum" => Self::Greatest,
             _ => return None,
         })
     }
@@ -113,6 +117,8 @@ impl Operator {
             Self::AtLeast => f64::from(a >= b),
             Self::Equal => f64::from(a == b),
             Self::Unequal => f64::from(a != b),
+            Self::Least => a.min(b),
+            Self::Greatest => a.max(b),
         }
     }
 }

@@ -169,9 +169,6 @@ fn learn(
     seed: u64,
     progress: &Progress,
 ) -> Result<Learned> {
-    if design.responses.len() > 1 {
-        return Err(Error::Options("--learn takes one response; fit each by itself".into()));
-    }
     let (cells, schema): (Array2<f64>, _) = (records.fetch(pilot)?, &design.schema);
     let values =
         |factors| design.values(factors, cells.view()).map_err(locate(records, |row| pilot[row]));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lscover::data::OwnedRows;
+use lscover::predictor::Per;
 use lscover::{Level, Predictor, Side};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
@@ -33,6 +34,7 @@ pub(crate) enum Origin {
     Saved {
         heading: String,
         summary: String,
+        doubts: Vec<String>,
     },
 }
 
@@ -139,6 +141,11 @@ impl Fitted {
     /// The name of each segment, in the predictor's order; none without [`Self::by`].
     pub fn segments(&self) -> Vec<&str> {
         self.design.schema.segments()
+    }
+
+    /// Whether the guarantee is for all the rows of a group at once.
+    pub fn covers_whole_groups(&self) -> bool {
+        self.group().is_some() && self.predictor.settings().per == Per::Group
     }
 
     /// What one observation is: a row or a group.

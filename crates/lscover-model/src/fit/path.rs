@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lscover::{Predictor, Settings};
-use lscover_columns::{Frame, Table};
+use lscover_columns::{Column, Frame, Kind, Table};
 
 use super::fitted::{Account, Fitted, FittedTable, Origin};
 use super::observations::{Observations, Progress};
@@ -59,6 +59,12 @@ impl Plan {
         let (options, chosen_by_pilot) = (&self.options, self.left_to_pilot());
         if table.rows() == 0 {
             return Err(Error::NoRows);
+        }
+        let time = self.time.map(|column| &table.columns()[column]);
+        if let Some(Column { name, .. }) = time.filter(|time| !tells_time(time)) {
+            return Err(Error::Options(format!(
+                "expected dates or numbers in {name:?}, the time, found text"
+            )));
         }
         let select = |screened: &Screened, pilot: Option<&[usize]>| {
             Selection::new(self, &table, |atom| !screened.contains_key(&atom), pilot)
@@ -183,4 +189,11 @@ impl Plan {
             ..Account::default()
         }
     }
+}
+
+/// Labels such as `2024Q1` do too, since they sort in order of time.
+fn tells_time(column: &Column) -> bool {
+    let starts_with_year =
+        |label: &String| label.get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
+    column.kind != Kind::Text && column.labels.iter().all(starts_with_year)
 }

@@ -28,17 +28,18 @@ pub(crate) struct Draw {
 }
 
 impl Draw {
-    pub fn new(options: &Options, rows: usize, observations: usize, responses: usize) -> Self {
+    pub fn new(options: &Options, observations: usize, responses: usize) -> Self {
         let settings: Settings = options.settings();
         let highest = options.levels.iter().max_by(|a, b| a.value().total_cmp(&b.value()));
         let level = *highest.expect("the options were checked");
         let needed = settings.ranked_needed(level, options.side, responses) as usize;
-        let wanted_rows = match options.pilot_share {
-            Some(share) => (share * rows as f64).ceil() as usize,
-            None if options.learn => lscover_learn::pilot_size(rows),
-            None => (rows / PLAIN_SHARE).min(PLAIN_MOST),
+        let size = |observations: usize| match options.pilot_share {
+            Some(share) => (share * observations as f64).ceil() as usize,
+            None if options.learn => lscover_learn::pilot_size(observations),
+            None => (observations / PLAIN_SHARE).min(PLAIN_MOST),
         };
-        let wanted = (wanted_rows * observations).div_ceil(rows);
+        // The sizes of the other groups must not sway the pilot, so its rows are capped by a constant.
+        let (wanted, most_rows) = (size(observations), size(u32::MAX as usize));
         let pilot = match settings.holds_out() {
             true => settings.default_pilot(observations, level, options.side, responses),
             false => Pilot::new(
@@ -47,7 +48,7 @@ impl Draw {
                 options.seed,
             ),
         };
-        Self { pilot, choosing: wanted, most_rows: 2 * wanted_rows, needed }
+        Self { pilot, choosing: wanted, most_rows, needed }
     }
 }
 
@@ -63,7 +64,7 @@ pub(crate) fn choose(
     let (schema, rows) = (&selection.schema, selection.records.len());
     let observations = schema.group.map_or(rows, |variable| schema.levels(variable).len());
     let Draw { mut pilot, choosing, most_rows, needed } =
-        Draw::new(options, rows, observations, schema.responses);
+        Draw::new(options, observations, schema.responses);
     let groups =
         schema.group.map(|variable| codes(selection, variable, |cell| cell as u32)).transpose()?;
     if let Some(variable) = schema.segment {

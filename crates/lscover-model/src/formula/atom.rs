@@ -7,7 +7,7 @@ use crate::design::curve::{Curve, CurveRequest, MAX_DEGREE, MAX_KNOTS};
 use crate::design::expression::{Expression, Function, Operator, Step};
 
 const FUNCTIONS: &str =
-    "log, log1p, log2, log10, sqrt, exp, abs, sin, cos, I, C, poly, bs, ns and s";
+    "log, log1p, log2, log10, sqrt, exp, abs, sin, cos, pmin, pmax, I, C, poly, bs, ns and s";
 
 /// What a term is a product of. Its expression numbers the source's columns.
 #[derive(Clone, Debug)]
@@ -82,6 +82,11 @@ fn compile(node: &Node<'_>, names: &Names, steps: &mut Vec<Step>) -> Result<(), 
         Syntax::Name("pi" | "np.pi") if column(node, names).is_err() => {
             steps.push(Step::Constant(std::f64::consts::PI));
         }
+        Syntax::Name(_) if node.text().starts_with(['"', '\'']) => {
+            return Err(
+                node.mistake("text cannot be computed with; a category is a term by itself")
+            );
+        }
         Syntax::Name(_) | Syntax::Call("Q", _) => steps.push(Step::Variable(column(node, names)?)),
         Syntax::Number(value) => steps.push(Step::Constant(*value)),
         Syntax::Dot => return Err(node.mistake("`.` cannot stand inside a function")),
@@ -98,11 +103,18 @@ fn compile(node: &Node<'_>, names: &Names, steps: &mut Vec<Step>) -> Result<(), 
                 steps.push(Step::Operator(operator.ok_or_else(misplaced)?));
             }
         }
+        Syntax::Call(name, _) if let Some(operator) = Operator::named(name) => {
+            for argument in arguments(node, [&["x"], &["y"]])? {
+                compile(required(node, argument)?, names, steps)?;
+            }
+            steps.push(Step::Operator(operator));
+        }
         Syntax::Call(name, _) => {
             let function = Function::named(name);
             if function.is_none() && *name != "I" {
-                let known =
-                    format!("the functions are {FUNCTIONS}, and the last five go outermost");
+                let known = format!(
+                    "the functions are {FUNCTIONS}, and C and the curves stand inside no other"
+                );
                 return Err(node.mistake(format!("{name:?} is no function here; {known}")));
             }
             compile(required(node, arguments(node, [&["x"]])?[0])?, names, steps)?;

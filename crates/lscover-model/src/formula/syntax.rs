@@ -156,8 +156,16 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<Node<'a>, Mistake> {
         let (start, rest) = (self.start(), self.rest());
+        if self.eat("splines::") {
+            return self.signed();
+        }
         let syntax = if self.eat("(") {
             let inner = self.chain(0)?;
+            if self.rest().starts_with('|') {
+                return Err(
+                    self.unexpected("`)`; for subjects with effects of their own, give --group")
+                );
+            }
             self.expect(")", "`)`")?;
             inner.syntax
         } else if self.eat("[") {

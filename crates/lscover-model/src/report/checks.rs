@@ -29,7 +29,7 @@ impl Fitted {
             verdict,
             self.looked_at(checks),
             coverage_table(checks),
-            new_rows_table(&checks.observed),
+            new_rows_table(&checks.observed, self.covers_whole_groups()),
         ];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
@@ -42,9 +42,11 @@ impl Fitted {
             .time
             .as_ref()
             .map_or("the table's own; --time names a column".into(), |time| format!("by {time}"));
-        order.extend(drift.sorted_by.iter().map(|column| {
-            format!(". It is sorted by {column}, so its order tells nothing of drift")
-        }));
+        order.extend(
+            drift.sorted_by.iter().map(|column| {
+                format!(". It is sorted by {column}, which drift cannot be told from")
+            }),
+        );
         let backtest = drift.backtest.map(|covered| {
             format!(
                 "intervals from the earlier rows covered {} of the latest quarter",
@@ -56,8 +58,16 @@ impl Fitted {
             counted(*rows, self.unit()),
             exact_percent(self.levels[0].value())
         );
-        let ids =
-            if ids.is_empty() { "no column holds repeated ids".into() } else { list(ids, SHOWN) };
+        let ids = if ids.is_empty() {
+            if self.group().is_some() {
+                "no other column repeats ids"
+            } else {
+                "no column repeats ids"
+            }
+            .into()
+        } else {
+            list(ids, SHOWN)
+        };
         let lines = [
             ("Checked", checked),
             ("Order", order),
@@ -93,8 +103,9 @@ fn coverage_table(checks: &Checks) -> String {
     if rows.len() > 1 { table(&rows) } else { String::new() }
 }
 
-fn new_rows_table(observed: &[Observed]) -> String {
-    let header = ["New rows", "Rows", "Covered", "Chance allows", "Mean width", "Interval score"];
+fn new_rows_table(observed: &[Observed], counts_groups: bool) -> String {
+    let unit = if counts_groups { "Groups" } else { "Rows" };
+    let header = ["New rows", unit, "Covered", "Chance allows", "Mean width", "Interval score"];
     let number = |value: Option<f64>| value.map_or("inf".into(), |value| significant(value, 4));
     let row = |Observed { segment, coverage, chance, .. }: &Observed| {
         let name = segment.clone().unwrap_or("all".into());

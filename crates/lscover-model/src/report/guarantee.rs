@@ -5,11 +5,13 @@ use lscover::{Level, Side};
 use lscover_columns::text::{counted, list, significant};
 
 use crate::assess::assessment::Guarantee;
+use crate::assess::unbounded::in_all;
 use crate::design::expression::{Function, Step};
 use crate::fit::fitted::Fitted;
 use crate::words::{SHOWN, argument, exact_percent, line, rounded_up};
 
 const SHOWN_SEGMENTS: usize = 30;
+const SHOWN_UNBOUNDED: usize = 8;
 
 impl Fitted {
     /// What holds at one level: a sentence, or a line for each segment.
@@ -23,23 +25,34 @@ impl Fitted {
                 (None, _) => format!("The error is unbounded at {level}: {}.", self.why_none(only)),
                 (Some(_), Some(reason)) if self.speaks_of_threshold() => {
                     format!(
-                        "The intervals are finite, but no one threshold serves all rows: {reason}."
+                        "The intervals are finite for rows whose categories were fitted, but no one threshold serves all rows: {reason}."
                     )
                 }
                 _ => String::new(),
             };
             return line("", &claim.unwrap_or_default()) + &line("", &unbounded);
         };
-        let mut text = line("", &format!("{opening}, within each {by}:"));
-        for own in guarantees.iter().take(SHOWN_SEGMENTS) {
-            let claim =
-                self.claim(own).unwrap_or_else(|| format!("unbounded: {}", self.why_none(own)));
-            let name = own.segment.as_deref().unwrap_or_default();
-            text +=
-                &line("", &format!("  {name} ({}): {claim}.", counted(own.ranked, self.unit())));
+        let scope = match self.predictor.settings().confidence {
+            Some(_) => {
+                format!("For any one {by}, though not for all at once: {}:", opening.to_lowercase())
+            }
+            None => format!("{opening}, within each {by}:"),
+        };
+        let (mut text, mut shown, mut unbounded) = (line("", &scope), 0, 0);
+        for own in guarantees {
+            let claim = self.claim(own);
+            unbounded += usize::from(claim.is_none());
+            if shown < SHOWN_SEGMENTS && (claim.is_some() || unbounded <= SHOWN_UNBOUNDED) {
+                let claim = claim.unwrap_or_else(|| format!("unbounded: {}", self.why_none(own)));
+                let (name, size) =
+                    (own.segment.as_deref().unwrap_or_default(), counted(own.ranked, self.unit()));
+                text += &line("", &format!("  {name} ({size}): {claim}."));
+                shown += 1;
+            }
         }
-        if guarantees.len() > SHOWN_SEGMENTS {
-            text += &format!("  (--json gives the other {})\n", guarantees.len() - SHOWN_SEGMENTS);
+        if let others @ 1.. = guarantees.len() - shown {
+            text +=
+                &format!("  (--json gives the other {others}; {unbounded} in all are unbounded)\n");
         }
         text
     }
@@ -86,16 +99,13 @@ impl Fitted {
             self.side,
             self.design.responses.len(),
         );
-        let is_unseen =
-            self.by().is_some() && self.account().is_ok_and(|account| account.rows > 10_000);
         let widths: Option<Vec<String>> = guarantee
             .typical
             .iter()
             .map(|own| own.map(|own| significant(own.width(), 4)))
             .collect();
         // A small segment of a large table may have no row among those that were tried.
-        if widths.is_none() && !(is_unseen && cost.is_finite() && guarantee.ranked as u64 >= needed)
-        {
+        if widths.is_none() && !(cost.is_finite() && guarantee.ranked as u64 >= needed) {
             return None;
         }
         let (place, measure) = match self.side {
@@ -109,7 +119,7 @@ impl Fitted {
         let tails = match self.side {
             Side::EqualTails => {
                 let tail = exact_percent((1.0 - guarantee.level.value()) / 2.0);
-                format!(", and it passes either end with probability at most {tail}")
+                format!("; it falls below it, and above it, with probability at most {tail} each")
             }
             _ => String::new(),
         };
@@ -237,16 +247,18 @@ impl Fitted {
                 if self.design.responses.len() > 1 && self.side == Side::Both { own } else { "" },
             );
         };
-        let per_row = match self.predictor.settings().per {
-            Per::Group => format!("For one row of a new {group}, --per row gives narrower ends. "),
-            Per::Row => String::new(),
-        };
-        let by = argument(group);
-        line(
-            "",
-            &format!(
-                "{per_row}For a guarantee within each {group} of this table, give --by {by} in place of --group."
-            ),
-        )
+        let (census, needed) = (self.predictor.census(), self.levels[0].least_observations());
+        let per_row = self.covers_whole_groups().then(|| {
+            let lack = match (census.observations as u64) < in_all(needed) {
+                true => format!(", given {} groups at this level", in_all(needed)),
+                false => String::new(),
+            };
+            format!("For one row of a new {group}, --per row gives narrower ends{lack}.")
+        });
+        // Subjects are too small to be segments, and regions are not.
+        let by = ((census.rows / census.observations.max(1)) as u64 >= needed).then(|| {
+            format!("For a guarantee within each {group} of this table, give --by {} in place of --group.", argument(group))
+        });
+        line("", &per_row.into_iter().chain(by).collect::<Vec<_>>().join(" "))
     }
 }

@@ -89,7 +89,15 @@ impl Fitted {
             None => factor.label.clone(),
         };
         let Some(linear) = design.linear() else {
-            return list(design.factors.iter().map(describe), SHOWN);
+            // The learner finds its own curves and products, so it sees what a curve is of.
+            let columns = design.factors.iter().map(|factor| match factor.expression.bare() {
+                Some(variable) => describe(&Factor {
+                    label: design.schema.variables[variable].name.clone(),
+                    ..factor.clone()
+                }),
+                None => describe(factor),
+            });
+            return list(columns.collect::<indexmap::IndexSet<_>>(), SHOWN);
         };
         let terms = linear.terms.iter().map(|term| match term[..] {
             [only] => describe(&design.factors[only.factor]),
@@ -124,7 +132,9 @@ impl Fitted {
         match is_in_features
             && 10 * account.incomplete_rows > account.rows + account.incomplete_rows
         {
-            true => "; --missing keep fits such rows and answers for them, or --ignore a column",
+            true => {
+                "; --missing keep fits the rows that only lack features, and answers for such rows"
+            }
             false => "",
         }
     }
@@ -135,11 +145,13 @@ fn gaps(account: &Account, kept: bool) -> String {
     list(own.map(|(name, count, _)| format!("{name} ({count})")), SHOWN)
 }
 
-/// The columns that lscover left out come first, since the user knows of the others.
+/// The user knows which columns were not asked for, so few of those are listed.
 fn ignored(account: &Account) -> String {
-    let mut left_out: Vec<_> = account.left_out.iter().collect();
-    left_out.sort_by_key(|(_, why)| *why == LeftOut::OnRequest);
-    list(left_out.iter().map(|(name, why)| format!("{name} ({why})")), SHOWN)
+    let (asked, judged): (Vec<_>, Vec<_>) =
+        account.left_out.iter().partition(|(_, why)| *why == LeftOut::OnRequest);
+    let asked = around("", list(asked.iter().map(|(name, _)| name), 4), " (as asked)");
+    let judged = list(judged.iter().map(|(name, why)| format!("{name} ({why})")), SHOWN);
+    [judged, asked].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
 /// Nothing if there is no text.

@@ -3,16 +3,29 @@
 use lscover::Side;
 use lscover_columns::text::{counted, list};
 
+use crate::Result;
 use crate::answer::outcome::{LevelOutcome, Outcome};
 use crate::fit::fitted::Fitted;
 use crate::words::{exact_percent, line, percent};
 
 impl Fitted {
     /// `read_as` says how the table of new rows was read.
-    pub fn report_answers(&self, outcome: &Outcome, side: Side, read_as: &str) -> String {
+    pub fn report_answers(&self, outcome: &Outcome, side: Side, read_as: &str) -> Result<String> {
         let mut text =
             self.heading() + &line("New", &format!("{}; {read_as}", counted(outcome.rows, "row")));
-        text.extend(outcome.levels.iter().map(|own| self.report_level(own, side)));
+        let unit = if outcome.counts_groups { "group" } else { "row" };
+        text.extend(
+            outcome
+                .levels
+                .iter()
+                .map(|own| self.report_level(own, side) + &self.report_observed(own, unit)),
+        );
+        if outcome.lacks_features {
+            text += &line(
+                "Gaps",
+                "a fit with --missing keep answers for rows that lack what some fitted rows lack",
+            );
+        }
         if outcome.far_rows > 0 {
             let rows = counted(outcome.far_rows, "row");
             text += &line(
@@ -22,7 +35,8 @@ impl Fitted {
                 ),
             );
         }
-        text + &if self.group().is_some() { self.alternatives() } else { String::new() }
+        text.extend(self.doubts()?.iter().map(|doubt| line("Warning", doubt)));
+        Ok(text + &if self.group().is_some() { self.alternatives() } else { String::new() })
     }
 
     fn report_level(&self, outcome: &LevelOutcome, side: Side) -> String {
@@ -34,39 +48,37 @@ impl Fitted {
         };
         level.extend(self.by().map(|by| format!(", within each {by}")));
         let confidence = self.predictor.settings().confidence;
-        level.extend(
-            confidence.map(|confidence| {
-                format!(", with confidence {}", exact_percent(confidence.value()))
-            }),
-        );
+        level.extend(confidence.map(|confidence| {
+            format!(
+                ", with confidence {}{}",
+                exact_percent(confidence.value()),
+                if self.by().is_some() { " for any one" } else { "" }
+            )
+        }));
         let mut reasons: Vec<_> = outcome.infinite.iter().collect();
         reasons.sort_by_key(|(_, rows)| std::cmp::Reverse(**rows));
-        let mut infinite = match outcome.infinite.values().sum() {
-            0 => {
-                return line("Level", &format!("{level}; every row got a finite interval"))
-                    + &self.report_observed(outcome);
+        let reasons = list(reasons.iter().map(|(why, rows)| format!("{why} ({rows})")), 4);
+        match outcome.infinite.values().sum() {
+            0 => line("Level", &format!("{level}; every row got a finite interval")),
+            rows => {
+                line("Level", &level)
+                    + &line(
+                        "Infinite",
+                        &format!("{} got no finite interval: {reasons}", counted(rows, "row")),
+                    )
             }
-            rows => format!("{} got no finite interval: ", counted(rows, "row")),
-        };
-        infinite += &list(reasons.iter().map(|(why, rows)| format!("{why} ({rows})")), 4);
-        if reasons.iter().any(|(why, _)| why.ends_with(" is missing"))
-            && !self.design.schema.keeps_missing
-        {
-            infinite += "; --missing keep answers for rows that lack a feature";
         }
-        line("Level", &level) + &line("Infinite", &infinite) + &self.report_observed(outcome)
     }
 
-    fn report_observed(&self, outcome: &LevelOutcome) -> String {
+    fn report_observed(&self, outcome: &LevelOutcome, unit: &str) -> String {
         let Some(overall) = self.observed(outcome).into_iter().next() else { return String::new() };
-        let (rows, (least, most)) = (counted(overall.coverage.rows, "row"), overall.chance);
+        let (rows, (least, most)) = (counted(overall.coverage.rows, unit), overall.chance);
+        let [share, least, most] = [overall.coverage.share(), least, most].map(percent);
         let observed = format!(
-            "coverage {} in the {rows} with a response, where chance allows {} to {}",
-            percent(overall.coverage.share()),
-            percent(least),
-            percent(most)
+            "coverage {share} in the {rows} with a response, where chance allows {least} to {most}"
         );
-        let warning = "Fewer are covered than chance allows, so the new rows are unlike the fitted ones and the guarantee does not apply to them; `lscover check` tells more.";
+        // A fit of few rows for its columns varies more than that range allows for.
+        let warning = "So few are covered that the new rows may be unlike the fitted ones, and the guarantee then does not apply to them; `lscover check FILE NEW` tests that.";
         line("Observed", &observed)
             + &line("Warning", if overall.falls_short() { warning } else { "" })
     }

@@ -1,6 +1,6 @@
 //! The report of a fit.
 
-use lscover_columns::text::{list, significant};
+use lscover_columns::text::{counted, list, significant};
 use lscover_learn::Summary;
 
 use crate::assess::assessment::Assessment;
@@ -118,15 +118,18 @@ impl Fitted {
     fn errors(&self, assessment: &Assessment) -> String {
         let accuracy = assessment.accuracy;
         let figures = [
-            ("R²", Some(accuracy.r_squared)),
+            ("R²", Some((1e9 * accuracy.r_squared).round() / 1e9 + 0.0)),
             ("root mean square error", Some(accuracy.rms_error)),
             ("leave-one-out error", accuracy.leave_one_out_error),
         ];
         let known = figures
             .into_iter()
             .filter_map(|(name, value)| Some((name, value.filter(|v| v.is_finite())?)));
-        let together =
-            if self.design.responses.len() > 1 { " (of the responses together)" } else { "" };
+        let scope = match accuracy.rows {
+            Some(rows) => format!(" (on {})", counted(rows, "ranked row")),
+            None if self.design.responses.len() > 1 => " (of the responses together)".into(),
+            None => String::new(),
+        };
         let widths = assessment
             .guarantees
             .first()
@@ -151,7 +154,7 @@ impl Fitted {
         line(
             "Errors",
             &(list(known.map(|(name, value)| format!("{name} {}", significant(value, 4))), 3)
-                + together),
+                + &scope),
         ) + &line("Width", &width)
     }
 }

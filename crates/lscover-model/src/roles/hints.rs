@@ -46,7 +46,20 @@ const NOT_IDS: &[&str] = &[
     "acid", "aid", "bid", "covid", "fluid", "grid", "humid", "hybrid", "kid", "lipid", "liquid",
     "mid", "oid", "rapid", "solid", "valid",
 ];
-const TIMES: &[&str] = &["date", "datetime", "day", "month", "time", "timestamp", "week", "year"];
+const TIMES: &[&str] = &[
+    "date",
+    "datetime",
+    "day",
+    "month",
+    "period",
+    "quarter",
+    "season",
+    "time",
+    "timestamp",
+    "wave",
+    "week",
+    "year",
+];
 
 /// The words of `stone_id`, `StoneID` or `stone.id`, in lower case.
 fn words(name: &str) -> Vec<String> {

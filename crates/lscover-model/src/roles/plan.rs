@@ -33,7 +33,13 @@ impl Plan {
     /// Fails on settings that do not go together, a mistake in the formula, or an unknown column.
     pub fn new(options: &Options, names: &Names) -> Result<Self> {
         options.check()?;
-        let one = |name: &Option<String>| name.as_deref().map(|name| names.find(name)).transpose();
+        let one = |name: &Option<String>| match name.as_deref().map(|name| (name, names.find(name)))
+        {
+            Some((name, Err(_))) if name.contains(',') => Err(Error::Options(format!(
+                "expected one column, found {name:?}; to use several, join them into one first"
+            ))),
+            found => Ok(found.map(|(_, column)| column).transpose()?),
+        };
         let (group, weight) = (one(&options.group)?, one(&options.weight)?);
         let (segment, time) = (one(&options.by)?, one(&options.time)?);
         let ignored = names.find_all(&options.ignore)?;
@@ -48,6 +54,9 @@ impl Plan {
             None => additive(options, names, &free)?,
         };
         formula.intercept &= options.intercept;
+        if options.learn && formula.responses.len() > 1 {
+            return Err(Error::Options("--learn takes one response; fit each by itself".into()));
+        }
         let used: IndexSet<usize> = formula.terms.iter().flatten().copied().collect();
         let columns = |atom: &Atom| atom.expression.variables().collect::<Vec<_>>();
         let features: IndexSet<usize> =

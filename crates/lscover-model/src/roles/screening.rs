@@ -19,6 +19,10 @@ const DISTINCT_IN_IDS: f64 = 0.53;
 const DISTINCT_IN_POSSIBLE_IDS: f64 = 0.93;
 const FILLED_IN_SPARSE: f64 = 0.47;
 
+/// Text of more levels than this is no feature. A reader lists somewhat more, so that this line,
+/// and not the reader's own limit, decides.
+const MOST_LEVELS: usize = 200_000;
+
 /// About the most different numbers that are held to count them.
 const COUNTED_NUMBERS: usize = 1 << 18;
 
@@ -98,7 +102,9 @@ impl Tally {
             }
         }
         let variety = share.map(|share| (share, counted, seen.len()));
-        Ok(Self { kind: column.kind, rows, filled, variety, may_be_sparse })
+        let is_crowded = column.labels.len() > MOST_LEVELS && !column.is_declared_category;
+        let kind = if is_crowded { Kind::Text } else { column.kind };
+        Ok(Self { kind, rows, filled, variety, may_be_sparse })
     }
 
     pub fn verdict(self) -> Option<LeftOut> {
@@ -142,4 +148,9 @@ fn id_share(column: &Column) -> Option<f64> {
         (Kind::Number, Some(IdHint::Possible)) => Some(DISTINCT_IN_POSSIBLE_IDS),
         _ => None,
     }
+}
+
+/// This rule reads all the rows even where there is a pilot, so it always has its dead band.
+pub(crate) fn is_on_the_limit_of_levels(column: &Column) -> bool {
+    column.labels.len() == MOST_LEVELS && !column.is_declared_category
 }

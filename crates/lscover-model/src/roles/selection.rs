@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use lscover_columns::{Kind, Table};
 
 use super::plan::Plan;
-use super::screening::{LeftOut, Tally};
+use super::screening::{LeftOut, Tally, is_on_the_limit_of_levels};
 use crate::data::census::Census;
 use crate::data::records::{Records, spans};
 use crate::data::schema::{Schema, Variable};
@@ -41,6 +41,10 @@ pub(crate) fn screen_part(
         let is_unnamed =
             plan.names.has_header && plan.names.written[plan.needs()[need].column].is_empty();
         let is_text = records.column(0).kind == Kind::Category;
+        if is_on_the_limit_of_levels(records.column(0)) {
+            let column = records.column(0).name.clone();
+            return Err(Error::Undecided { column, reason: LeftOut::Identifiers });
+        }
         let tally =
             Tally::of(&records, pilot, is_unnamed || (is_text && !plan.options.keeps_missing()))?;
         required.extend(tally.verdict().is_none().then_some(need));
