@@ -1,66 +1,16 @@
 //! Gradient boosting, once for each fold left out, until the held-out rows stop gaining.
 
 use faer::Mat;
-use lscover::kernels::vectorised;
-use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::matrix::sorted;
+use crate::growing::{Binned, Grower, Loss};
 use crate::pilot::{FOLDS, Folds};
-use crate::trees::{Split, Tree, Trees};
+use crate::trees::{Tree, Trees};
 
 /// Trees are added this many at a time, between looks at the held-out loss.
 const ROUND: usize = 16;
 const MAX_ROUNDS: usize = 25;
-const RATE: f64 = 0.1;
-const SPREAD_RATE: f64 = 0.05;
-const MAX_DEPTH: usize = 7;
-const LEAF_ROWS: usize = 8;
-const SPREAD_LEAF_ROWS: usize = 30;
-/// Pulls each leaf towards 0, as that many rows would.
-const LEAF_PENALTY: f64 = 3.0;
-const SPREAD_PENALTY: f64 = 20.0;
-const MIN_GAIN: f64 = 0.002;
-const SPREAD_GAIN: f64 = 0.0005;
-const COLUMN_SHARE: f64 = 0.5;
-const MAX_TRIED: usize = 12;
-const SEARCH_ROWS: usize = 2000;
-/// A column is cut into 256 bins, and each search merges them into this many, at a random offset.
-const COARSE_BINS: usize = 16;
-
-/// What the trees estimate.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Loss {
-    /// The mean of the targets, by least squares.
-    Squared,
-    /// The logarithm of the mean of positive targets, by gamma regression.
-    Gamma,
-}
-
-impl Loss {
-    /// The loss, on a scale on which a difference is a relative change of width.
-    pub fn of(self, targets: &[f32], fits: &[f32], weights: &[f32]) -> f64 {
-        let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
-        let losses = targets.iter().zip(fits).zip(weights).map(|((&target, &fit), &weight)| {
-            let step = self.step(target, fit);
-            f64::from(weight * if self == Self::Squared { step * step } else { fit + step })
-        });
-        let mean = losses.sum::<f64>() / total;
-        if self == Self::Squared { mean.max(1e-30).ln() / 2.0 } else { mean }
-    }
-
-    /// The working residual of Fisher scoring.
-    #[inline(always)]
-    pub fn step(self, target: f32, fit: f32) -> f32 {
-        match self {
-            Self::Squared => target - fit,
-            Self::Gamma => (target * (-fit).exp() - 1.0).min(10.0),
-        }
-    }
-}
 
 /// The mean of the folds' ensembles, and each row's prediction by the one that never saw it.
 pub(crate) fn boost(
@@ -72,32 +22,14 @@ pub(crate) fn boost(
 ) -> Result<(Trees, Vec<f64>)> {
     let columns: Vec<Binned> =
         (0..x.ncols()).into_par_iter().filter_map(|j| Binned::new(j, x.col_as_slice(j))).collect();
-    let mut growers: Vec<Grower<'_>> = (0..FOLDS)
-        .map(|fold| {
-            let (mut rows, held_out) = folds.split(fold);
-            let taught = rows.len();
-            rows.extend(held_out);
-            let pick = |values: &[f64]| rows.iter().map(|&row| values[row] as f32).collect();
-            Grower {
-                loss,
-                columns: &columns,
-                bins: columns
-                    .iter()
-                    .map(|c| rows.iter().map(|&row| c.bins[row]).collect())
-                    .collect(),
-                targets: pick(targets),
-                weights: pick(weights),
-                fits: vec![0.0; rows.len()],
-                rows,
-                taught,
-                trees: Vec::new(),
-                random: Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(fold as u64)),
-            }
-        })
-        .collect();
-
     let single = |values: &[f64]| values.iter().map(|&value| value as f32).collect::<Vec<_>>();
     let (targets, weights) = (single(targets), single(weights));
+    let grower = |fold: usize| {
+        let seed = seed.wrapping_add(fold as u64);
+        Grower::new(loss, &columns, folds.split(fold), [&targets, &weights], seed)
+    };
+    let mut growers: Vec<Grower<'_>> = (0..FOLDS).into_par_iter().map(grower).collect();
+
     let (mut held_out, mut kept) = (vec![0.0; targets.len()], 0);
     let mut least = loss.of(&targets, &held_out, &weights);
     for round in (1..=MAX_ROUNDS).take_while(|_| !columns.is_empty()) {
@@ -106,14 +38,12 @@ pub(crate) fn boost(
         }
         growers.par_iter_mut().for_each(|grower| (0..ROUND).for_each(|_| grower.grow()));
         let mut fits = vec![0.0; targets.len()];
-        for grower in &growers {
-            (grower.taught..fits.len()).for_each(|i| fits[grower.rows[i]] = grower.fits[i]);
-        }
+        growers.iter().flat_map(Grower::held_out_fits).for_each(|(row, fit)| fits[row] = fit);
         let gain = least - loss.of(&targets, &fits, &weights);
         if gain > 0.0 {
             (least, held_out, kept) = (least - gain, fits, round * ROUND);
         }
-        if gain < if loss == Loss::Squared { MIN_GAIN } else { SPREAD_GAIN } {
+        if gain < loss.pace().least_gain {
             break;
         }
     }
@@ -121,144 +51,4 @@ pub(crate) fn boost(
         growers.into_iter().flat_map(|grower| grower.trees.into_iter().take(kept)).collect();
     trees.iter_mut().flat_map(|tree| &mut tree.leaves).for_each(|leaf| *leaf /= FOLDS as f32);
     Ok((Trees(trees), held_out.into_iter().map(f64::from).collect()))
-}
-
-/// A column, cut at its quantiles.
-struct Binned {
-    column: usize,
-    thresholds: Vec<f64>,
-    /// How many thresholds each row is above.
-    bins: Vec<u8>,
-}
-
-impl Binned {
-    /// `None` if the column cannot be split.
-    fn new(column: usize, values: &[f64]) -> Option<Self> {
-        let all = sorted(values.iter().copied());
-        let mut distinct = all.clone();
-        distinct.dedup();
-        let mut thresholds = Vec::from_iter(values.iter().any(|v| v.is_nan()).then_some(f64::MIN));
-        let midpoint = |above: usize| distinct[above - 1] / 2.0 + distinct[above] / 2.0;
-        if distinct.len() < 255 {
-            thresholds.extend((1..distinct.len()).map(midpoint));
-        } else {
-            let above =
-                |k: usize| distinct.partition_point(|&v| v < all[k * all.len() / 255]).max(1);
-            thresholds.extend((1..255).map(above).map(midpoint));
-            thresholds.dedup();
-        }
-        let bins = values.iter().map(|&v| thresholds.partition_point(|&t| v > t) as u8).collect();
-        (!thresholds.is_empty()).then_some(Self { column, thresholds, bins })
-    }
-}
-
-/// One fold's ensemble. Its vectors list the `taught` rows first, then the held-out ones.
-struct Grower<'a> {
-    loss: Loss,
-    columns: &'a [Binned],
-    rows: Vec<usize>,
-    taught: usize,
-    bins: Vec<Vec<u8>>,
-    targets: Vec<f32>,
-    weights: Vec<f32>,
-    fits: Vec<f32>,
-    trees: Vec<Tree>,
-    random: Xoshiro256PlusPlus,
-}
-
-/// A weighted sum of working residuals, and the sum of the weights.
-type Totals = [f32; 2];
-
-impl Grower<'_> {
-    fn grow(&mut self) {
-        let (rate, leaf_rows, penalty) = match self.loss {
-            Loss::Squared => (RATE as f32, LEAF_ROWS, LEAF_PENALTY as f32),
-            Loss::Gamma => (SPREAD_RATE as f32, SPREAD_LEAF_ROWS, SPREAD_PENALTY as f32),
-        };
-        let cells = self.targets.iter().zip(&self.fits).zip(&self.weights).take(self.taught);
-        let steps: Vec<Totals> =
-            cells.map(|((&y, &fit), &w)| [w * self.loss.step(y, fit), w]).collect();
-        let depth = ((self.taught / leaf_rows).max(4).ilog2() as usize).min(MAX_DEPTH);
-        let tried = ((self.columns.len() as f64 * COLUMN_SHARE).ceil() as usize).min(MAX_TRIED);
-        let mut candidates: Vec<usize> = (0..self.columns.len()).collect();
-        let (mut leaves, mut splits) = (vec![0_u8; self.rows.len()], Vec::new());
-        let mut histogram = Vec::new();
-
-        // The rows are in random order, so a run of them is a random sample.
-        let length = (self.taught * 2).div_ceil(3).min(SEARCH_ROWS);
-        let first = self.random.random_range(0..=self.taught - length);
-        for level in 0..depth {
-            let mut best = (f32::NEG_INFINITY, 0, 0);
-            for &mut j in candidates.partial_shuffle(&mut self.random, tried).0 {
-                let cuts = self.columns[j].thresholds.len();
-                let shift = (cuts / COARSE_BINS + 1).next_power_of_two().ilog2();
-                let offset = self.random.random_range(0..1_usize << shift);
-                histogram.clear();
-                histogram.resize((((cuts + offset) >> shift) + 1) << level, [0.0; 2]);
-                let rows = self.bins[j][first..first + length].iter().zip(&leaves[first..]);
-                for ((&bin, &leaf), step) in rows.zip(&steps[first..]) {
-                    let coarse = (usize::from(bin) + offset) >> shift;
-                    add(&mut histogram[coarse << level | usize::from(leaf)], step);
-                }
-                let (gain, coarse) = best_cut(&mut histogram, 1 << level, penalty);
-                if gain > best.0 {
-                    best = (gain, j, ((coarse + 1) << shift) - offset - 1);
-                }
-            }
-            let (_, j, cut) = best;
-            for (leaf, &bin) in leaves.iter_mut().zip(&self.bins[j]) {
-                *leaf |= u8::from(bin > cut as u8) << level;
-            }
-            let Binned { column, thresholds, .. } = &self.columns[j];
-            splits.push(Split { column: *column, threshold: thresholds[cut] });
-        }
-
-        let mut totals = [[0.0; 2]; 256];
-        leaves
-            .iter()
-            .zip(&steps)
-            .for_each(|(&leaf, step)| add(&mut totals[usize::from(leaf)], step));
-        let values = totals.map(|[sum, weight]| rate * sum / (weight + penalty));
-        self.fits.iter_mut().zip(leaves).for_each(|(fit, leaf)| *fit += values[usize::from(leaf)]);
-        self.trees.push(Tree { splits, leaves: values[..1 << depth].to_vec() });
-    }
-}
-
-#[inline(always)]
-fn add(totals: &mut Totals, more: &Totals) {
-    *totals = [totals[0] + more[0], totals[1] + more[1]];
-}
-
-/// The sum of squares that the best cut explains, and the last bin below that cut. The histogram has
-/// the leaves of each bin side by side, and is left cumulative.
-fn best_cut(histogram: &mut [Totals], leaves: usize, penalty: f32) -> (f32, usize) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for start in (leaves..histogram.len()).step_by(leaves) {
-                let (before, bin) = histogram[start - leaves..start + leaves].split_at_mut(leaves);
-                bin.iter_mut().zip(before).for_each(|(bin, before)| add(bin, before));
-            }
-            let (cuts, whole) = histogram.split_at(histogram.len() - leaves);
-            let explained = |&[sum, weight]: &Totals, &[all, all_weight]: &Totals| {
-                let rest = all - sum;
-                sum * sum / (weight + penalty) + rest * rest / (all_weight - weight + penalty)
-            };
-            let mut best = (f32::NEG_INFINITY, 0);
-            for (bin, below) in cuts.chunks_exact(leaves).enumerate() {
-                let ((body, tail), mut lanes) = (below.as_chunks::<8>(), [0.0; 8]);
-                for (below, whole) in body.iter().zip(whole.as_chunks::<8>().0) {
-                    for lane in 0..8 {
-                        lanes[lane] += explained(&below[lane], &whole[lane]);
-                    }
-                }
-                let few = tail.iter().zip(whole).map(|(below, whole)| explained(below, whole));
-                let gain = lanes.into_iter().chain(few).sum();
-                if gain > best.0 {
-                    best = (gain, bin);
-                }
-            }
-            best
-        },
-    )
 }

@@ -1,22 +1,19 @@
 //! From inputs as they come to bounded, standardised numbers.
 
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, intact, moderate};
-use crate::matrix::{column, from_columns, mean, moments, sorted};
-use crate::pilot::{FOLDS, Input, Sample};
+use crate::error::{Result, intact};
+use crate::levels::Levels;
+use crate::matrix::{column, from_columns, sorted};
+use crate::pilot::{Input, Sample};
 use crate::ridge::RidgePath;
 use crate::warp::Warp;
 
-/// The commonest levels of all the categories get an indicator, up to this many.
-const MAX_INDICATORS: usize = 400;
+/// The bends of all the inputs together, and of one.
 const MAX_BENDS: usize = 300;
 const BENDS_PER_INPUT: usize = 8;
-const BEND_DECAY: f64 = 1.0;
-const EFFECT_LEVELS: usize = 3;
-const KERNEL_EFFECT_LEVELS: usize = 1000;
-const BLEND: f64 = 1.0;
 
 /// How each input is turned into numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,16 +33,7 @@ enum Coding {
         /// Whether an indicator marks the missing values.
         marks_missing: bool,
     },
-    Category {
-        /// How many levels the pilot has. That code is an unseen level, and the next a missing one.
-        levels: usize,
-        /// The codes that have an indicator.
-        indicated: Vec<usize>,
-        /// Each code's shrunken mean response. It puts the levels in order for the trees.
-        effects: Option<Vec<f64>>,
-        /// Whether the effect is a smooth feature too, as it is when some levels lack an indicator.
-        effect_is_feature: bool,
-    },
+    Category(Levels),
 }
 
 /// Columns made from the inputs, in terms that share one prior scale.
@@ -64,6 +52,13 @@ pub(crate) struct Encoded {
     pub lines: Terms,
     /// Curved effects of one input each.
     pub bends: Terms,
+}
+
+impl Encoded {
+    /// How many coordinates, lines and bends there are.
+    pub fn widths(&self) -> [usize; 3] {
+        [&self.coordinates, &self.lines, &self.bends].map(|terms| terms.values.ncols())
+    }
 }
 
 #[derive(Default)]
@@ -95,14 +90,9 @@ impl Encoding {
         let most_bends = (MAX_BENDS / numbers.max(1)).min(BENDS_PER_INPUT);
         let coding = |(j, &input): (usize, &Input)| match input {
             Input::Number => Coding::number(sample.x.col_as_slice(j), most_bends),
-            Input::Category { levels } => Coding::Category {
-                levels,
-                indicated: vec![],
-                effects: None,
-                effect_is_feature: false,
-            },
+            Input::Category { levels } => Coding::Category(Levels::bare(levels)),
         };
-        let mut encoding = Self(inputs.iter().enumerate().map(coding).collect());
+        let mut encoding = Self(inputs.par_iter().enumerate().map(coding).collect());
         if numbers == inputs.len() {
             return (encoding, Mat::zeros(sample.len(), 0));
         }
@@ -113,51 +103,19 @@ impl Encoding {
         let path = RidgePath::new(lines, &sample.weights, true, &sample.folds, 0.0);
         let left = path.residuals(column(response), 1.0 + 0.02 * sample.len() as f64);
 
-        encoding.indicate_common_levels(sample);
-        let mut held_out = Vec::new();
-        for (j, coding) in encoding.0.iter_mut().enumerate() {
-            if let Coding::Category { levels, effects, .. } = coding
-                && *levels >= EFFECT_LEVELS
-            {
-                let codes: Vec<_> =
-                    sample.x.col(j).iter().map(|&cell| code(cell, *levels)).collect();
-                let (all, folded) =
-                    level_effects(&codes, *levels + 2, left.col_as_slice(0), sample);
-                *effects = Some(all);
-                held_out.push(folded);
-            }
-        }
+        let categories = encoding.0.iter_mut().enumerate().filter_map(|(j, coding)| match coding {
+            Coding::Category(levels) => Some((j, levels)),
+            Coding::Number { .. } => None,
+        });
+        let held_out = Levels::fit_all(categories.collect(), sample, left.col_as_slice(0));
         (encoding, from_columns(sample.len(), &held_out))
-    }
-
-    fn indicate_common_levels(&mut self, sample: &Sample) {
-        let mut seen = Vec::new();
-        for (j, coding) in self.0.iter().enumerate() {
-            if let Coding::Category { levels, .. } = *coding {
-                let mut counts = vec![0_usize; levels + 2];
-                sample.x.col(j).iter().for_each(|&cell| counts[code(cell, levels)] += 1);
-                let present = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
-                seen.extend(present.map(|(code, count)| (std::cmp::Reverse(count), j, code)));
-            }
-        }
-        seen.sort_unstable();
-        for (rank, (_, j, code)) in seen.into_iter().enumerate() {
-            if let Coding::Category { levels, indicated, effect_is_feature, .. } = &mut self.0[j] {
-                if rank < MAX_INDICATORS {
-                    indicated.push(code);
-                }
-                *effect_is_feature |= rank >= MAX_INDICATORS || *levels > KERNEL_EFFECT_LEVELS;
-            }
-        }
     }
 
     /// The effect of each row's level, one column a category that has effects.
     pub fn effects(&self, x: MatRef<'_, f64>) -> Mat<f64> {
         let of_input = |(j, coding): (usize, &Coding)| match coding {
-            Coding::Category { levels, effects: Some(effects), .. } => {
-                Some(x.col(j).iter().map(|&cell| effects[code(cell, *levels)]).collect())
-            }
-            _ => None,
+            Coding::Category(levels) => levels.effects(x.col(j)),
+            Coding::Number { .. } => None,
         };
         let columns: Vec<Vec<f64>> = self.0.iter().enumerate().filter_map(of_input).collect();
         from_columns(x.nrows(), &columns)
@@ -167,36 +125,22 @@ impl Encoding {
         let [mut coordinates, mut lines, mut curves] = <[TermsBuilder; 3]>::default();
         let mut effects = effects.col_iter();
         for (j, coding) in self.0.iter().enumerate() {
-            let each =
-                |map: &dyn Fn(f64) -> f64| x.col(j).iter().map(|&v| map(v)).collect::<Vec<_>>();
             let mut shared = Vec::new();
             match coding {
                 Coding::Number { straight, symmetric, bends, marks_missing } => {
-                    let standard = |warp: &Warp| {
-                        each(&|v| if v.is_nan() { 0.0 } else { warp.forward(v).clamp(-1e6, 1e6) })
-                    };
-                    let (line, even) = (standard(straight), standard(symmetric));
+                    let even = symmetric.bounded(x.col(j).iter());
                     curves.add(j, chebyshev(&even, *bends));
-                    let near = even
-                        .iter()
-                        .zip(&line)
-                        .map(|(v, l)| (BLEND * v + (1.0 - BLEND) * l).clamp(-8.0, 8.0))
-                        .collect();
-                    coordinates.add(j, vec![near]);
-                    lines.add(j, vec![line]);
+                    coordinates
+                        .add(j, vec![even.iter().map(|value| value.clamp(-8.0, 8.0)).collect()]);
+                    lines.add(j, vec![straight.bounded(x.col(j).iter())]);
                     if *marks_missing {
-                        shared.push(vec![each(&|v| if v.is_nan() { 2.0 } else { 0.0 })]);
+                        let mark = |value: &f64| if value.is_nan() { 2.0 } else { 0.0 };
+                        shared.push(vec![x.col(j).iter().map(mark).collect()]);
                     }
                 }
-                Coding::Category { levels, indicated, effects: known, effect_is_feature } => {
-                    let codes: Vec<_> = x.col(j).iter().map(|&cell| code(cell, *levels)).collect();
-                    let indicator =
-                        |level| codes.iter().map(|code| f64::from(code == level)).collect();
-                    shared.push(indicated.iter().map(indicator).collect());
-                    let effect = known.as_ref().and_then(|_| effects.next());
-                    if let Some(effect) = effect.filter(|_| *effect_is_feature) {
-                        shared.push(vec![effect.iter().copied().collect()]);
-                    }
+                Coding::Category(levels) => {
+                    let effects = levels.effects.as_ref().and_then(|_| effects.next());
+                    shared.extend(levels.terms(x.col(j), effects));
                 }
             }
             for columns in shared {
@@ -219,13 +163,7 @@ impl Encoding {
                 intact("list of inputs", input == Input::Number && *bends <= 64)?;
                 straight.validate().and(symmetric.validate())
             }
-            Coding::Category { levels, effects, .. } => {
-                let fits = |effects: &Vec<f64>| {
-                    effects.len().checked_sub(2) == Some(*levels) && moderate(effects)
-                };
-                let same = input == Input::Category { levels: *levels };
-                intact("levels", same && effects.as_ref().is_none_or(fits))
-            }
+            Coding::Category(levels) => levels.validate(input),
         })
     }
 }
@@ -245,16 +183,12 @@ impl Coding {
     }
 }
 
-fn code(cell: f64, levels: usize) -> usize {
-    if cell.is_nan() { levels.saturating_add(1) } else { (cell as usize).min(levels) }
-}
-
 /// Chebyshev polynomials of the squashed values, damped so that the prior prefers smooth curves.
 fn chebyshev(values: &[f64], count: usize) -> Vec<Vec<f64>> {
-    let squashed: Vec<f64> = values.iter().map(|v| v / (v * v + SQUASH).sqrt()).collect();
+    let squashed: Vec<f64> = values.iter().map(|v| v / (v * v + 3.0).sqrt()).collect();
     let (mut before, mut current) = (vec![1.0; values.len()], squashed.clone());
     let next = |degree: usize| {
-        let damping = (degree as f64).powf(-BEND_DECAY);
+        let damping = (degree as f64).recip();
         let damped = current.iter().map(|value| value * damping).collect();
         for ((before, current), t) in before.iter_mut().zip(&mut current).zip(&squashed) {
             (*before, *current) = (*current, 2.0 * t * *current - *before);
@@ -262,43 +196,4 @@ fn chebyshev(values: &[f64], count: usize) -> Vec<Vec<f64>> {
         damped
     };
     (1..=count).map(next).collect()
-}
-const SQUASH: f64 = 3.0;
-
-/// The best linear predictor of each code's effect, from all the rows; and each row's, from the other
-/// folds. Both are in units of the standard deviation of the responses.
-fn level_effects(
-    codes: &[usize],
-    count: usize,
-    y: &[f64],
-    sample: &Sample,
-) -> (Vec<f64>, Vec<f64>) {
-    let unit = moments(y).1.max(1e-9);
-    let totals = |without: usize| {
-        let mut totals = vec![(0.0, 0.0); count];
-        for row in (0..y.len()).filter(|&row| sample.folds.of_row[row] != without) {
-            totals[codes[row]].0 += sample.weights[row] * y[row] / unit;
-            totals[codes[row]].1 += sample.weights[row];
-        }
-        totals
-    };
-    let by_fold: Vec<_> = (0..FOLDS).map(totals).collect();
-    let shrunk = |(sum, weight): (f64, f64), shrinkage: f64| sum / (weight + shrinkage);
-    let held_out = |shrinkage: f64| -> Vec<f64> {
-        let rows = codes.iter().zip(&sample.folds.of_row);
-        rows.map(|(&code, &fold)| shrunk(by_fold[fold][code], shrinkage)).collect()
-    };
-    let loss = |shrinkage: f64| {
-        let errors = held_out(shrinkage).into_iter().zip(y).map(|(effect, y)| y / unit - effect);
-        (mean(errors.map(|error| error * error)), shrinkage)
-    };
-    let shrinkage = crate::matrix::least([30.0, 10.0, 3.0, 1.0, 0.3].map(loss)).1;
-    (totals(FOLDS).into_iter().map(|total| shrunk(total, shrinkage)).collect(), held_out(shrinkage))
-}
-
-impl Encoded {
-    /// How many coordinates, lines and bends there are.
-    pub fn widths(&self) -> [usize; 3] {
-        [&self.coordinates, &self.lines, &self.bends].map(|terms| terms.values.ncols())
-    }
 }

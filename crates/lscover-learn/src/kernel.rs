@@ -1,22 +1,23 @@
-//! The Matérn kernel of smoothness 3/2: `(1 + r) e^(−r)` at distance `r`.
+//! The kernel `(1 + smoothness·r) e^(−r)` at distance `r`. It is a mixture of Matérn's kernels of
+//! order 1/2, at smoothness 0, and 3/2, at smoothness 1.
 
 use faer::{Mat, MatRef};
 use lscover::kernels::vectorised;
 
-pub(crate) const RHO: f64 = 1.0;
+use crate::matrix::row_squares;
 
 /// The kernel between each row of `left` and each of `right`.
-pub(crate) fn matern(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
+pub(crate) fn matern(left: MatRef<'_, f64>, right: MatRef<'_, f64>, smoothness: f64) -> Mat<f64> {
     let mut kernel = left * right.transpose();
     let left_squares = row_squares(left);
     for (j, right_square) in row_squares(right).into_iter().enumerate() {
-        let (products, rho) = (kernel.col_as_slice_mut(j), RHO);
+        let products = kernel.col_as_slice_mut(j);
         vectorised(
             #[inline(always)]
             || {
                 for (value, left_square) in products.iter_mut().zip(&left_squares) {
                     let r = distance(*left_square, right_square, *value);
-                    *value = (1.0 + rho * r) * decay(r);
+                    *value = (1.0 + smoothness * r) * decay(r);
                 }
             },
         );
@@ -24,18 +25,11 @@ pub(crate) fn matern(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> 
     kernel
 }
 
-pub(crate) fn row_squares(x: MatRef<'_, f64>) -> Vec<f64> {
-    let mut squares = vec![0.0; x.nrows()];
-    for column in x.col_iter() {
-        squares.iter_mut().zip(column.iter()).for_each(|(sum, value)| *sum += value * value);
-    }
-    squares
-}
-
 /// The distance between two points, from their squared lengths and their product.
 #[inline(always)]
 pub(crate) fn distance(left_square: f64, right_square: f64, product: f64) -> f64 {
-    (left_square + right_square - 2.0 * product + 1e-6).max(0.0).sqrt().min(80.0)
+    // The constant keeps the rough kernel from magnifying rounding where two points coincide.
+    ((left_square + right_square - 2.0 * product).max(0.0) + 1e-6).sqrt().min(80.0)
 }
 
 /// `e^(−r)` for `r` from 0 to 700, to 13 digits, in a form that the compiler can vectorise.

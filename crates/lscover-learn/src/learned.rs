@@ -1,21 +1,27 @@
 //! What the pilot chose, as a fixed function of a row.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatRef, RowMut, RowRef};
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::Encoding;
 use crate::error::{Result, intact, moderate};
-use crate::matrix::{TILE_ROWS, beside, column, times};
+use crate::matrix::{TILE_ROWS, beside, select_rows, times, view};
 use crate::pilot::Input;
-use crate::smooth::SmoothFeatures;
+use crate::smooth::{SmoothFeatures, widening};
 use crate::spread::{Clues, Spread};
 use crate::trees::Trees;
 use crate::warp::Warp;
 
+/// Multiplies the disagreement in the design, so that the penalty leaves its coefficient free.
+const DISAGREEMENT_SCALE: f64 = 3.0;
+
 /// The features, penalty, response map and spread that a pilot chose.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+///
+/// Saved models hold these fields by name. Their meaning, and every constant that [`Self::expand`]
+/// uses, must stay as they are.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Learned {
     /// The map of the response. Everything below is on its scale.
     pub(crate) response: Warp,
@@ -23,13 +29,14 @@ pub struct Learned {
     pub(crate) smooth: SmoothFeatures,
     /// The pilot's regression on the smooth features: their coefficients, then the intercept.
     pub(crate) smooth_coefficients: Vec<f64>,
-    /// A second opinion on the mean. Its disagreement with that regression is the last feature.
+    /// The noise's variance on the scale of the features' prior: that regression's penalty.
+    pub(crate) noise_variance: f64,
+    /// A second opinion on the mean is these trees plus `head_start` times the smooth prediction. Its
+    /// *disagreement* with the smooth prediction is the last feature.
     pub(crate) trees: Trees,
-    pub(crate) tree_base: f64,
-    /// The share of the disagreement that the pilot's best prediction takes up.
+    pub(crate) head_start: f64,
+    /// The pilot's best prediction is the smooth one plus this share of the disagreement.
     pub(crate) tree_share: f64,
-    /// Multiplies the disagreement in the design, which sets how hard the penalty shrinks it.
-    pub(crate) disagreement_scale: f64,
     pub(crate) spread: Spread,
     /// The ridge penalty.
     pub(crate) ridge: f64,
@@ -98,51 +105,63 @@ impl Learned {
         let (mut design, mut weights) = (vec![0.0; rows * width], vec![0.0; rows]);
         let tiles = design.par_chunks_mut(TILE_ROWS * width).zip(weights.par_chunks_mut(TILE_ROWS));
         tiles.enumerate().for_each(|(tile, (design, weights))| {
-            let (first, length) = (tile * TILE_ROWS, weights.len());
-            let inputs = Mat::from_fn(length, x.ncols(), |i, j| x[(first + i, j)]);
-            let known = &self.cross_fitted;
-            let in_pilot: Vec<(usize, usize)> = (0..length)
-                .filter_map(|i| Some((i, (*pilot_rows?.get(first + i)?)?)))
-                .filter(|&(_, position)| position < known.weights.len())
-                .collect();
+            let (first, known) = (tile * TILE_ROWS, &self.cross_fitted);
+            let position = |i: usize| {
+                (*pilot_rows?.get(first + i)?).filter(|&position| position < known.weights.len())
+            };
+            let inputs = |rows: &[usize]| {
+                Mat::from_fn(rows.len(), x.ncols(), |i, j| x[(first + rows[i], j)])
+            };
+            let (in_pilot, others): (Vec<_>, Vec<_>) =
+                (0..weights.len()).partition(|&i| position(i).is_some());
+            let mut write =
+                |row: usize, smooth: RowRef<'_, f64>, disagreement: f64, weight: f64| {
+                    let (last, rest) =
+                        design[row * width..][..width].split_last_mut().expect("width ≥ 1");
+                    RowMut::from_slice_mut(rest).copy_from(smooth);
+                    (*last, weights[row]) = (DISAGREEMENT_SCALE * disagreement, weight);
+                };
 
-            let mut effects = self.encoding.effects(inputs.as_ref());
-            for &(i, position) in &in_pilot {
-                (0..effects.ncols()).for_each(|j| effects[(i, j)] = known.effects[(position, j)]);
+            let found = self.evaluate(inputs(&others).as_ref());
+            for (i, &row) in others.iter().enumerate() {
+                write(row, found.smooth.row(i), found.disagreement[i], found.spread[i].powi(-2));
             }
-            let mut found = self.evaluate(inputs.as_ref(), effects.as_ref());
-            weights.iter_mut().zip(&found.spread).for_each(|(w, spread)| *w = spread.powi(-2));
-            for &(i, position) in &in_pilot {
-                found.disagreement[i] = known.disagreement[position];
-                weights[i] = known.weights[position];
+            let positions: Vec<usize> = in_pilot.iter().filter_map(|&i| position(i)).collect();
+            if !positions.is_empty() {
+                let effects = select_rows(view(&known.effects), &positions);
+                let encoded = self.encoding.encode(inputs(&in_pilot).as_ref(), effects.as_ref());
+                let smooth = self.smooth.of(&encoded).0;
+                for (i, (&row, at)) in in_pilot.iter().zip(positions).enumerate() {
+                    write(row, smooth.row(i), known.disagreement[at], known.weights[at]);
+                }
             }
-            let design = faer::MatMut::from_row_major_slice_mut(design, length, width);
-            let (mut smooth, mut last) = design.split_at_col_mut(width - 1);
-            smooth.copy_from(&found.smooth);
-            last.copy_from(column(&found.disagreement) * self.disagreement_scale);
         });
         let x = Array2::from_shape_vec((rows, width), design).expect("the length is rows × width");
         Expanded { x, weights: weights.into() }
     }
 
-    pub(crate) fn evaluate(&self, x: MatRef<'_, f64>, effects: MatRef<'_, f64>) -> Evaluated {
-        let encoded = self.encoding.encode(x, effects);
-        let smooth = self.smooth.of(&encoded);
+    pub(crate) fn evaluate(&self, x: MatRef<'_, f64>) -> Evaluated {
+        let effects = self.encoding.effects(x);
+        let encoded = self.encoding.encode(x, effects.as_ref());
+        let (smooth, left_out) = self.smooth.of(&encoded);
         let (slopes, intercept) = self.smooth_coefficients.split_at(self.smooth.width());
         let mut mean = times(smooth.as_ref(), slopes);
         mean.iter_mut().for_each(|mean| *mean += intercept[0]);
-        let tree_inputs = beside(&[x, effects]);
+        let tree_inputs = beside(&[x, effects.as_ref()]);
         let mut disagreement = self.trees.predict(&tree_inputs);
         for (mean, disagreement) in mean.iter_mut().zip(&mut disagreement) {
-            *disagreement -= (1.0 - self.tree_base) * *mean;
+            *disagreement -= (1.0 - self.head_start) * *mean;
             *mean += self.tree_share * *disagreement;
         }
-        let spread = self.spread.of(&Clues {
+        let mut spread = self.spread.of(&Clues {
             mean: &mean,
             disagreement: &disagreement,
             coordinates: encoded.coordinates.values.as_ref(),
             tree_inputs: tree_inputs.as_ref(),
         });
+        for (spread, variance) in spread.iter_mut().zip(left_out) {
+            *spread *= widening(variance, self.noise_variance);
+        }
         Evaluated { smooth, disagreement, mean, spread }
     }
 
@@ -160,7 +179,8 @@ impl Learned {
 
         let fitted = self.smooth_coefficients.len() == self.width()
             && moderate(&self.smooth_coefficients)
-            && moderate([&self.tree_share, &self.disagreement_scale])
+            && [self.tree_share, self.head_start].iter().all(|share| (0.0..=1.0).contains(share))
+            && self.noise_variance > 0.0
             && (0.0..f64::INFINITY).contains(&self.ridge);
         intact("coefficients", fitted)?;
         let CrossFitted { effects: known, disagreement, weights } = &self.cross_fitted;

@@ -1,11 +1,11 @@
 //! The marginal likelihood of a Gaussian process on one block of rows, and its gradient.
 
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Mat, Side};
+use faer::{ColRef, Mat, RowRef, Side};
 use lscover::kernels::vectorised;
 
-use crate::kernel::{RHO, decay, distance, row_squares};
-use crate::matrix::{gram, times};
+use crate::kernel::{decay, distance};
+use crate::matrix::{gram, row_squares, scale_columns, times};
 
 /// Keeps the covariance positive definite when the response has no noise.
 const JITTER: f64 = 1e-6;
@@ -13,7 +13,7 @@ const JITTER: f64 = 1e-6;
 /// The scales of the covariance, or the derivatives by their logarithms. Between two rows it is
 ///
 /// ```text
-/// 1 + amplitude² · matern(coordinates ∘ inverse_lengths) + Σ (additive ∘ additive_scales)²
+/// 1 + amplitude² · kernel(coordinates ∘ inverse_lengths) + Σ (additive ∘ additive_scales)²
 ///   + group² [same group] + noise² / weight [same row]
 /// ```
 #[derive(Clone, Debug)]
@@ -21,11 +21,17 @@ pub(crate) struct Scales {
     pub inverse_lengths: Vec<f64>,
     pub additive_scales: Vec<f64>,
     pub amplitude: f64,
+    /// The odds on the rougher of the kernel's two parts.
+    pub roughness: f64,
     pub group: f64,
     pub noise: f64,
 }
 
 impl Scales {
+    pub fn smoothness(&self) -> f64 {
+        (1.0 + self.roughness).recip()
+    }
+
     pub fn noise_variance(&self) -> f64 {
         self.noise.powi(2) + JITTER
     }
@@ -39,10 +45,6 @@ pub(crate) struct Block {
     pub groups: Option<Vec<usize>>,
 }
 
-pub(crate) fn scale_columns(x: faer::MatRef<'_, f64>, scales: &[f64]) -> Mat<f64> {
-    x * faer::ColRef::from_slice(scales).as_diagonal()
-}
-
 impl Block {
     /// Minus the log likelihood, and its derivatives; `None` if the covariance has no factor.
     pub fn deviance(&self, scales: &Scales) -> Option<(f64, Scales)> {
@@ -52,24 +54,22 @@ impl Block {
         let variance = scales.amplitude.powi(2);
 
         // Only the lower triangles are filled.
-        let (mut kernel, squares) = (gram(points.transpose()), row_squares(points.as_ref()));
+        let (mut distances, squares) = (gram(points.transpose()), row_squares(points.as_ref()));
         let (mut covariance, mut decays) = (gram(features.transpose()), Mat::zeros(rows, rows));
-        let rho = RHO;
+        let smoothness = scales.smoothness();
         for j in 0..rows {
-            let kernel = &mut kernel.col_as_slice_mut(j)[j..];
+            let distances = &mut distances.col_as_slice_mut(j)[j..];
             let covariance = &mut covariance.col_as_slice_mut(j)[j..];
             let decays = &mut decays.col_as_slice_mut(j)[j..];
             let (own, squares) = (squares[j], &squares[j..]);
             vectorised(
                 #[inline(always)]
                 || {
-                    let cells = kernel.iter_mut().zip(decays).zip(covariance.iter_mut());
-                    for (((kernel, decayed), covariance), square) in cells.zip(squares) {
-                        let r = distance(*square, own, *kernel);
-                        *decayed = variance * decay(r);
-                        *kernel = (1.0 + rho * r) * *decayed;
-                        *decayed *= rho + (1.0 - rho) / r.max(1e-4);
-                        *covariance += *kernel + 1.0;
+                    let cells = distances.iter_mut().zip(decays).zip(covariance.iter_mut());
+                    for (((r, decayed), covariance), square) in cells.zip(squares) {
+                        *r = distance(*square, own, *r);
+                        *decayed = variance * decay(*r);
+                        *covariance += (1.0 + smoothness * *r) * *decayed + 1.0;
                     }
                 },
             );
@@ -84,16 +84,37 @@ impl Block {
         let volume: f64 = factor.L().diagonal().column_vector().iter().map(|d| d.ln()).sum();
 
         // `slope` becomes twice the derivative by the covariance.
-        let mut amplitude = 0.0;
+        let (mut rough, mut smooth) = (0.0, 0.0);
         for j in 0..rows {
-            let slope = slope.col_as_slice_mut(j);
-            slope.iter_mut().zip(&dual).for_each(|(slope, other)| *slope -= dual[j] * other);
-            let (kernel, decays) = (kernel.col(j), &mut decays.col_as_slice_mut(j)[j..]);
-            let below = faer::ColRef::from_slice(&slope[j..]).transpose() * kernel.get(j..);
-            amplitude += 2.0 * below - slope[j] * kernel[j];
-            decays.iter_mut().zip(&slope[j..]).for_each(|(decayed, slope)| *decayed *= slope);
+            let (slope, own) = (slope.col_as_slice_mut(j), dual[j]);
+            let (distances, decays) =
+                (&distances.col_as_slice(j)[j..], &mut decays.col_as_slice_mut(j)[j..]);
+            vectorised(
+                #[inline(always)]
+                || {
+                    slope.iter_mut().zip(&dual).for_each(|(slope, other)| *slope -= own * other);
+                    decays
+                        .iter_mut()
+                        .zip(&slope[j..])
+                        .for_each(|(decayed, slope)| *decayed *= slope);
+                },
+            );
+            // Each pair off the diagonal stands for two.
+            decays[0] /= 2.0;
+            rough += 2.0 * ColRef::from_slice(decays).sum();
+            smooth +=
+                2.0 * smoothness * (RowRef::from_slice(decays) * ColRef::from_slice(distances));
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (decayed, r) in decays.iter_mut().zip(distances) {
+                        *decayed *= smoothness + (1.0 - smoothness) / r;
+                    }
+                },
+            );
             decays[0] = 0.0;
         }
+        // Each pair's pull on its squared distance.
         let pairs = &decays + decays.transpose();
         let (pulled, totals) = (&pairs * &points, times(pairs.as_ref(), &vec![1.0; rows]));
         let length = |j| {
@@ -109,7 +130,8 @@ impl Block {
             additive_scales: (0..features.ncols())
                 .map(|j| features.col(j).transpose() * pushed.col(j))
                 .collect(),
-            amplitude,
+            amplitude: rough + smooth,
+            roughness: -(1.0 - smoothness) * smooth / 2.0,
             group: group * scales.group.powi(2),
             noise: noise * scales.noise.powi(2),
         };

@@ -1,7 +1,7 @@
 //! Small helpers on matrices and columns. A matrix has one row an observation.
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, ColRef, Mat, MatRef, Par};
+use faer::{Accum, ColMut, ColRef, Mat, MatRef, Par, unzip, zip};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -28,11 +28,27 @@ pub(crate) fn times(matrix: MatRef<'_, f64>, vector: &[f64]) -> Vec<f64> {
 }
 
 pub(crate) fn from_columns(rows: usize, columns: &[impl AsRef<[f64]>]) -> Mat<f64> {
-    Mat::from_fn(rows, columns.len(), |i, j| columns[j].as_ref()[i])
+    let mut matrix = Mat::zeros(rows, columns.len());
+    for (j, column) in columns.iter().enumerate() {
+        matrix.col_as_slice_mut(j).copy_from_slice(column.as_ref());
+    }
+    matrix
 }
 
 pub(crate) fn select_rows(matrix: MatRef<'_, f64>, rows: &[usize]) -> Mat<f64> {
     Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)])
+}
+
+pub(crate) fn scale_columns(x: MatRef<'_, f64>, scales: &[f64]) -> Mat<f64> {
+    x * ColRef::from_slice(scales).as_diagonal()
+}
+
+pub(crate) fn row_squares(x: MatRef<'_, f64>) -> Vec<f64> {
+    let mut squares = vec![0.0; x.nrows()];
+    for column in x.col_iter() {
+        zip!(ColMut::from_slice_mut(&mut squares), column).for_each(|unzip!(sum, x)| *sum += x * x);
+    }
+    squares
 }
 
 /// The matrices side by side.

@@ -11,8 +11,8 @@ use crate::warp::Warp;
 const LEVELS: [f64; 3] = [0.8, 0.9, 0.95];
 const JUDGED_ROWS: usize = 3000;
 const BIN_ROWS: usize = 60;
-const PREFER: f64 = 0.003;
-const OWN_SPREAD: f64 = 1.0;
+/// The straight map and the plain logarithm are the easiest to explain, and win a near tie.
+const FAVOUR: f64 = 0.997;
 
 /// The map under which the regression's held-out intervals have the least interval score.
 pub(crate) fn choose_map(straight: &Warp, path: &RidgePath, penalty: f64, sample: &Sample) -> Warp {
@@ -26,8 +26,7 @@ pub(crate) fn choose_map(straight: &Warp, path: &RidgePath, penalty: f64, sample
         let mut spreads: Vec<f64> =
             (0..rows).map(|i| (held_out.room[i] * sample.weights[i]).sqrt().recip()).collect();
         follow_the_mean(&mut spreads, z, errors);
-        // The straight map and the plain logarithm come first, and are the easiest to explain.
-        let favour = if j < 2 { 1.0 - PREFER } else { 1.0 };
+        let favour = if map.is_straight() || map.is_logarithm() { FAVOUR } else { 1.0 };
         (favour * Intervals { map: &map, z, errors, spreads: &spreads }.score(), map)
     };
     least(maps.into_par_iter().enumerate().map(score).collect::<Vec<_>>()).1
@@ -40,9 +39,7 @@ fn follow_the_mean(spreads: &mut [f64], z: &[f64], errors: &[f64]) {
     order.sort_by(|&a, &b| (z[a] - errors[a]).total_cmp(&(z[b] - errors[b])));
     let bins = (z.len() / BIN_ROWS).clamp(1, 10);
     for bin in order.chunks(z.len().div_ceil(bins)) {
-        let size = mean(bin.iter().map(|&row| errors[row].abs() / spreads[row]))
-            .max(1e-9)
-            .powf(OWN_SPREAD);
+        let size = mean(bin.iter().map(|&row| errors[row].abs() / spreads[row])).max(1e-9);
         bin.iter().for_each(|&row| spreads[row] *= size);
     }
 }

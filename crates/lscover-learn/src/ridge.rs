@@ -1,10 +1,13 @@
 //! Ridge regression at every penalty from one decomposition, and its errors on held-out rows.
 
 use faer::linalg::solvers::Solve;
-use faer::{Mat, MatRef, Side};
+use faer::{ColMut, ColRef, Mat, MatRef, RowRef, Side, unzip, zip};
 use lscover::Rows;
+use rayon::prelude::*;
 
-use crate::matrix::{beside, by_tiles, gram, least, mean, select_rows};
+use crate::matrix::{
+    beside, by_tiles, column, gram, least, mean, row_squares, scale_columns, select_rows,
+};
 use crate::pilot::{FOLDS, Folds, weighed_rows};
 
 /// A weighted design on its principal axes.
@@ -15,12 +18,16 @@ pub(crate) struct RidgePath {
     pub axes: Mat<f64>,
     /// The rows on those axes, each times the root of its weight. The intercept comes last.
     pub scores: Mat<f64>,
+    /// Each row's squared distance from the axes that were kept.
+    pub dropped: Vec<f64>,
     /// The sum of squares of each column of `scores`.
     squares: Vec<f64>,
     root_weights: Vec<f64>,
     /// With groups: each fold's rows, their scores, and the products of the other rows' scores.
-    grouped: Vec<(Vec<usize>, Mat<f64>, Mat<f64>)>,
+    grouped: Vec<Fold>,
 }
+
+type Fold = (Vec<usize>, Mat<f64>, Mat<f64>);
 
 /// What a fit that left each row out makes of it.
 pub(crate) struct HeldOut {
@@ -42,33 +49,34 @@ impl RidgePath {
         let (rows, columns) = x.shape();
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let root_weights: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        let mut centre = vec![0.0; columns];
-        for (j, centre) in centre.iter_mut().enumerate() {
-            let values = x.col_as_slice_mut(j);
-            if intercept {
-                *centre = values.iter().zip(weights).map(|(x, w)| x * w).sum::<f64>() / total;
-            }
-            values.iter_mut().zip(&root_weights).for_each(|(x, root)| *x = (*x - *centre) * root);
-        }
+        let centre_column = |mut values: ColMut<'_, f64>| {
+            let sum = if intercept { RowRef::from_slice(weights) * values.as_ref() } else { 0.0 };
+            let centre = sum / total;
+            zip!(&mut values, ColRef::from_slice(&root_weights))
+                .for_each(|unzip!(x, root)| *x = (*x - centre) * root);
+            centre
+        };
+        let centre =
+            x.col_iter_mut().collect::<Vec<_>>().into_par_iter().map(centre_column).collect();
 
         // The smaller of xᵀx and xxᵀ has the same eigenvalues.
         let wide = columns > rows;
         let (mut squares, vectors) =
             principal(&gram(if wide { x.transpose() } else { x.as_ref() }), negligible);
         let count = squares.len();
-        let (axes, scores) = if wide {
-            let scaled = |power: f64| {
-                let factors: Vec<f64> = squares.iter().map(|square| square.powf(power)).collect();
-                Mat::from_fn(rows, count, |i, j| vectors[(i, j)] * factors[j])
-            };
-            (x.transpose() * scaled(-0.5), scaled(0.5))
-        } else {
-            let scores = by_tiles(rows, count, |first, length| x.subrows(first, length) * &vectors);
-            (vectors, scores)
+        let scaled = |power: f64| {
+            let factors: Vec<f64> = squares.iter().map(|square| square.powf(power)).collect();
+            scale_columns(vectors.as_ref(), &factors)
         };
-        drop(x);
-        let constant = Mat::from_fn(rows, usize::from(intercept), |i, _| root_weights[i]);
-        let scores = beside(&[scores.as_ref(), constant.as_ref()]);
+        let axes = if wide { x.transpose() * scaled(-0.5) } else { vectors };
+        let scores = by_tiles(rows, count + usize::from(intercept), |first, length| {
+            let constant =
+                column(&root_weights[first..][..length]).subcols(0, usize::from(intercept));
+            beside(&[(x.subrows(first, length) * &axes).as_ref(), constant])
+        });
+        let (whole, kept) =
+            rayon::join(|| row_squares(x.as_ref()), || row_squares(scores.subcols(0, count)));
+        let dropped = (0..rows).map(|i| (whole[i] - kept[i]) / weights[i]).collect();
         squares.extend(intercept.then_some(total));
 
         let fold = |fold| {
@@ -78,13 +86,12 @@ impl RidgePath {
             (rows, own, products)
         };
         let grouped = folds.groups.iter().flat_map(|_| (0..FOLDS).map(fold)).collect();
-        Self { centre, axes, scores, squares, root_weights, grouped }
+        Self { centre, axes, scores, dropped, squares, root_weights, grouped }
     }
 
     /// The coefficients of each column of `y` on the axes, then the intercept.
     pub fn coefficients(&self, y: MatRef<'_, f64>, penalty: f64) -> Mat<f64> {
-        let weighted = Mat::from_fn(y.nrows(), y.ncols(), |i, j| y[(i, j)] * self.root_weights[i]);
-        let products = self.scores.transpose() * weighted;
+        let products = self.products(y);
         Mat::from_fn(products.nrows(), y.ncols(), |i, j| {
             products[(i, j)] / self.diagonal(i, penalty)
         })
@@ -98,53 +105,76 @@ impl RidgePath {
 
     /// The errors when each row is left out in turn, or with groups each fold.
     pub fn held_out(&self, y: MatRef<'_, f64>, penalty: f64) -> HeldOut {
-        let mut room = vec![1.0; y.nrows()];
-        for j in 0..self.scores.ncols() {
-            let factor = self.diagonal(j, penalty).recip();
-            let scores = self.scores.col_as_slice(j);
-            room.iter_mut().zip(scores).for_each(|(room, score)| *room -= score * score * factor);
-        }
-        room.iter_mut().for_each(|room| *room = room.max(1e-12));
+        self.held_out_at_each(y, &[penalty]).remove(0)
+    }
 
-        let mut errors = self.residuals(y, penalty);
-        if self.grouped.is_empty() {
-            for j in 0..y.ncols() {
-                errors.col_as_slice_mut(j).iter_mut().zip(&room).for_each(|(e, room)| *e /= room);
-            }
-        }
+    /// One pass over the scores serves all the penalties.
+    fn held_out_at_each(&self, y: MatRef<'_, f64>, penalties: &[f64]) -> Vec<HeldOut> {
+        let ((rows, responses), count) = (y.shape(), penalties.len());
+        let products = self.products(y);
+        let shrinkage =
+            Mat::from_fn(products.nrows(), count, |j, k| self.diagonal(j, penalties[k]).recip());
+        let coefficients = Mat::from_fn(products.nrows(), count * responses, |j, k| {
+            products[(j, k % responses)] * shrinkage[(j, k / responses)]
+        });
+        let found = by_tiles(rows, count * (1 + responses), |first, length| {
+            let scores = self.scores.subrows(first, length);
+            let squares: Mat<f64> = zip!(scores).map(|unzip!(score)| score * score);
+            beside(&[(squares * &shrinkage).as_ref(), (scores * &coefficients).as_ref()])
+        });
+        let at = |k: usize| {
+            let room: Vec<f64> =
+                found.col(k).iter().map(|leverage| (1.0 - leverage).max(1e-12)).collect();
+            let mut errors = Mat::from_fn(rows, responses, |i, j| {
+                let residual =
+                    y[(i, j)] - found[(i, count + k * responses + j)] / self.root_weights[i];
+                if self.grouped.is_empty() { residual / room[i] } else { residual }
+            });
+            self.leave_out_folds(&mut errors, penalties[k]);
+            HeldOut { errors, room }
+        };
+        (0..count).into_par_iter().map(at).collect()
+    }
+
+    /// Turns residuals into the errors of the fits that leave out each fold of groups.
+    fn leave_out_folds(&self, errors: &mut Mat<f64>, penalty: f64) {
+        let responses = errors.ncols();
         for (rows, scores, products) in &self.grouped {
             let mut products = products.clone();
             (0..self.axes.ncols()).for_each(|j| products[(j, j)] += penalty);
             let root = |i: usize| self.root_weights[rows[i]];
-            let own = Mat::from_fn(rows.len(), y.ncols(), |i, j| errors[(rows[i], j)] * root(i));
+            let own = Mat::from_fn(rows.len(), responses, |i, j| errors[(rows[i], j)] * root(i));
             // Without a factor the penalty is lost in rounding, and must not be chosen.
             let shift = match products.llt(Side::Lower) {
                 Ok(factor) => scores * factor.solve(scores.transpose() * own),
-                Err(_) => Mat::full(rows.len(), y.ncols(), 1e9),
+                Err(_) => Mat::full(rows.len(), responses, 1e9),
             };
             for (i, &row) in rows.iter().enumerate() {
-                (0..y.ncols()).for_each(|j| errors[(row, j)] += shift[(i, j)] / root(i));
+                (0..responses).for_each(|j| errors[(row, j)] += shift[(i, j)] / root(i));
             }
         }
-        HeldOut { errors, room }
     }
 
     /// The first of the penalties whose held-out errors have the least weighted sum of squares.
-    pub fn best_penalty(&self, y: MatRef<'_, f64>, penalties: impl Iterator<Item = f64>) -> f64 {
-        let loss = |penalty| {
-            let errors = self.held_out(y, penalty).errors;
-            let row = |(i, root): (usize, &f64)| errors.row(i).squared_norm_l2() * root * root;
-            (mean(self.root_weights.iter().enumerate().map(row)), penalty)
+    pub fn best_penalty(&self, y: MatRef<'_, f64>, penalties: &[f64]) -> f64 {
+        let loss = |held_out: HeldOut| {
+            let squares = row_squares(held_out.errors.as_ref());
+            mean(squares.iter().zip(&self.root_weights).map(|(square, root)| square * root * root))
         };
-        least(penalties.map(loss)).1
+        *least(self.held_out_at_each(y, penalties).into_iter().map(loss).zip(penalties)).1
     }
 
     /// Penalties from one that leaves almost no fit, down to one that shrinks almost nothing.
-    pub fn all_penalties(&self) -> impl Iterator<Item = f64> + use<> {
+    pub fn all_penalties(&self) -> Vec<f64> {
         let squares = &self.squares[..self.axes.ncols()];
         let (most, fewest) = (*squares.first().unwrap_or(&1.0), *squares.last().unwrap_or(&1.0));
         std::iter::successors(Some(100.0 * most), |penalty| Some(penalty / 2.0))
             .take_while(move |&penalty| penalty > fewest / 1000.0)
+            .collect()
+    }
+
+    fn products(&self, y: MatRef<'_, f64>) -> Mat<f64> {
+        self.scores.transpose() * (ColRef::from_slice(&self.root_weights).as_diagonal() * y)
     }
 
     fn diagonal(&self, j: usize, penalty: f64) -> f64 {
@@ -182,6 +212,6 @@ pub fn choose_ridge(pilot: &Rows<'_>, intercept: bool, groups: Option<&[u32]>) -
     }
     let folds = Folds::new(&rows, groups);
     let path = RidgePath::new(x, &weights, intercept, &folds, 0.0);
-    let penalty = path.best_penalty(y.as_ref(), path.all_penalties());
+    let penalty = path.best_penalty(y.as_ref(), &path.all_penalties());
     (penalty * unit * unit * mean_weight).clamp(1e-300, 1e300)
 }

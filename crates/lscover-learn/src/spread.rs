@@ -4,22 +4,26 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::boosting::{Loss, boost};
+use crate::boosting::boost;
 use crate::error::{Result, intact, moderate};
+use crate::growing::Loss;
 use crate::matrix::{beside, column, least, mean, moments, quantile, sorted, times};
 use crate::pilot::Folds;
 use crate::ridge::RidgePath;
 use crate::trees::Trees;
 
-const HUMP_WIDTH: f64 = 0.7;
-const LINE_W: f64 = 0.15;
-const GAP_W: f64 = 0.5;
-const POWER: f64 = 1.0;
-const FLOOR: f64 = 0.05;
+const HUMP_WIDTH: f64 = 0.5;
+/// These set how freely the parts of the basis may vary under the one penalty.
+const COORDINATE_SCALE: f64 = 0.15;
+const DISAGREEMENT_SCALE: f64 = 0.5;
+const MAX_COORDINATES: usize = 100;
+/// Added to each size, in units of their mean, so that exact fits do not send the spread to 0.
+const FLOOR: f64 = 0.02;
+/// The weights raise the leverage where the spread is small, which evens the widths out again.
+/// Stretching the logarithm of the spread makes up for that.
+const STRETCH: f64 = 1.1;
+/// The logarithm of the spread stays within this of 0.
 const LIMIT: f64 = 2.5;
-const USE_TREES: f64 = 1.0;
-const SHRINK: f64 = 1.0;
-const MAX_LINES: usize = 100;
 
 /// What is known of some rows when their spread is wanted.
 pub(crate) struct Clues<'a> {
@@ -64,8 +68,7 @@ impl Spread {
         proceed: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Vec<f64>)> {
         let usual = mean(errors.iter().map(|error| error.abs())).max(1e-12);
-        let sizes: Vec<f64> =
-            errors.iter().map(|error| (error.abs() / usual + FLOOR).powf(POWER)).collect();
+        let sizes: Vec<f64> = errors.iter().map(|error| error.abs() / usual + FLOOR).collect();
         let means = sorted(clues.mean.iter().copied());
         let mut spread = Self {
             mean_range: [0.0, 1.0].map(|share| quantile(&means, share)),
@@ -87,14 +90,12 @@ impl Spread {
         spread.intercept -=
             spread.coefficients.iter().zip(&path.centre).map(|(b, x)| b * x).sum::<f64>();
 
-        if USE_TREES > 0.0 {
-            let left: Vec<f64> =
-                sizes.iter().zip(&logs).map(|(size, log)| size * (-log).exp()).collect();
-            let (trees, more) =
-                boost(&tree_inputs(clues), &left, &ones, (Loss::Gamma, folds, seed), proceed)?;
-            spread.trees = trees;
-            logs.iter_mut().zip(more).for_each(|(log, more)| *log += more);
-        }
+        let left: Vec<f64> =
+            sizes.iter().zip(&logs).map(|(size, log)| size * (-log).exp()).collect();
+        let (trees, more) =
+            boost(&tree_inputs(clues), &left, &ones, (Loss::Gamma, folds, seed), proceed)?;
+        spread.trees = trees;
+        logs.iter_mut().zip(more).for_each(|(log, more)| *log += more);
         Ok((spread, logs.into_iter().map(bounded).collect()))
     }
 
@@ -104,17 +105,20 @@ impl Spread {
         logs.map(|(linear, trees)| bounded(self.intercept + linear + trees)).collect()
     }
 
-    /// The factors set how freely each part may vary under the one penalty.
     fn basis(&self, clues: &Clues<'_>) -> Mat<f64> {
         let (rows, [low, high]) = (clues.mean.len(), self.mean_range);
         let mean = |i: usize| clues.mean[i].max(low).min(high);
         let gap = |i: usize| (clues.disagreement[i].abs() + self.usual_disagreement).ln();
-        let own = Mat::from_fn(rows, 2, |i, j| if j == 0 { mean(i) } else { GAP_W * gap(i) });
+        let own = Mat::from_fn(
+            rows,
+            2,
+            |i, j| if j == 0 { mean(i) } else { DISAGREEMENT_SCALE * gap(i) },
+        );
         let humps = Mat::from_fn(rows, self.humps.len(), |i, j| {
             (-((mean(i) - self.humps[j]) / HUMP_WIDTH).powi(2)).exp()
         });
         let lines = Mat::from_fn(rows, self.coordinates.len(), |i, j| {
-            LINE_W * clues.coordinates[(i, self.coordinates[j])].clamp(-3.0, 3.0)
+            COORDINATE_SCALE * clues.coordinates[(i, self.coordinates[j])].clamp(-3.0, 3.0)
         });
         beside(&[own.as_ref(), humps.as_ref(), lines.as_ref()])
     }
@@ -130,7 +134,7 @@ impl Spread {
 }
 
 fn bounded(log: f64) -> f64 {
-    (SHRINK * log / POWER).clamp(-LIMIT, LIMIT).exp()
+    (STRETCH * log).clamp(-LIMIT, LIMIT).exp()
 }
 
 fn tree_inputs(clues: &Clues<'_>) -> Mat<f64> {
@@ -145,7 +149,7 @@ fn telling_columns(x: MatRef<'_, f64>, sizes: &[f64]) -> Vec<usize> {
     let covariances = times(x.transpose(), &centred);
     let mut columns: Vec<usize> = (0..x.ncols()).collect();
     columns.sort_by(|&a, &b| covariances[b].abs().total_cmp(&covariances[a].abs()));
-    columns.truncate(MAX_LINES);
+    columns.truncate(MAX_COORDINATES);
     columns
 }
 

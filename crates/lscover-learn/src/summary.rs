@@ -20,7 +20,7 @@ pub struct Summary {
     /// Each input's share in the logarithm of the width, measured as `importance` is.
     pub width_importance: Vec<f64>,
     /// The mean width at level 0.9 over that of a linear model, both cross-validated on the pilot,
-    /// or NaN if the pilot is too small. It is a little hopeful, as the same rows tuned the model.
+    /// or NaN if it has under ten rows an input. It is a little hopeful, as the same rows tuned the model.
     pub relative_width: f64,
 }
 
@@ -30,8 +30,7 @@ impl Learned {
         let x = view(&self.reference_rows);
         let rows = x.nrows();
         let outcomes = |x: Mat<f64>| {
-            let effects = self.encoding.effects(x.as_ref());
-            let Evaluated { mean, spread, .. } = self.evaluate(x.as_ref(), effects.as_ref());
+            let Evaluated { mean, spread, .. } = self.evaluate(x.as_ref());
             let log_width = |(mean, spread): (&f64, f64)| {
                 let [lower, upper] = [-1.0, 1.0].map(|side| mean + side * spread * 0.1);
                 (self.response.back(upper) - self.response.back(lower)).clamp(1e-300, 1e300).ln()

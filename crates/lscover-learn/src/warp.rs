@@ -5,9 +5,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, intact};
-use crate::matrix::{mean, moments, sorted};
+use crate::matrix::{least, mean, moments, sorted};
 
+/// The `tail` of a map from many values.
 const TAIL: f64 = 0.25;
+/// How many tails past either end the map stays straight.
+const MARGIN: f64 = 1.5;
+/// How much skewness a curvature must remove, for each unit of `|ln(1 + curvature)|`.
+const CURVATURE_COST: f64 = 0.1;
 /// How much steeper the map is beyond an end at which values pile up.
 const WALL: f64 = 100.0;
 /// A value is wild if it lies this many times the range of the bulk away from the bulk.
@@ -16,8 +21,8 @@ const WILD: f64 = 5.0;
 /// A shifted logarithm, or a straight line, that is standardised and has its far tails drawn in.
 ///
 /// With `u = (y − low) / range`, the map is `(v − centre) / scale`, where
-/// `v = ln(1 + curvature·u) / ln(1 + curvature)` for `u` from 0 to 1. At a distance `d` beyond either
-/// end, `v` moves on by `tail · asinh(steepness · slope · d / tail)`, with the slope of that end.
+/// `v = ln(1 + curvature·u) / ln(1 + curvature)` for `u` from 0 to 1. Beyond either end, `v` goes on
+/// straight for one and a half times `tail`, and then grows as `tail · asinh`, like a logarithm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warp {
     /// The pilot's least value, wild ones excepted.
@@ -26,7 +31,7 @@ pub struct Warp {
     range: f64,
     /// Above −1. Positive draws in the right tail, negative the left, and 0 is a straight line.
     curvature: f64,
-    /// How far past either end the map stays nearly straight, before it turns logarithmic.
+    /// How soon past either end, in units of `v`, the map turns logarithmic.
     tail: f64,
     /// The factor on the slope below the range, and above it. Where values pile up at an end, as
     /// counts do at 0, a steep map keeps the intervals from reaching far past it.
@@ -80,42 +85,48 @@ impl Warp {
     pub(crate) fn curvatures(&self) -> Vec<f64> {
         let right = [1.0, 3.0, 8.0, 20.0, 60.0, 200.0, 1000.0];
         let left = right[..4].iter().map(|c| -c / (1.0 + c));
-        let logarithm = Some(self.range / self.low).filter(|c| (0.1..1e9).contains(c));
+        let logarithm = Some(self.range / self.low).filter(|c| (0.1..1e6).contains(c));
         [0.0].into_iter().chain(logarithm).chain(right).chain(left).collect()
     }
 
     /// The curvature that leaves the values least skewed.
     pub(crate) fn symmetric(&self, values: &[f64]) -> Self {
-        let values = &values[..values.len().min(500)];
-        let skewness = |curvature| {
-            let warp = self.curved(curvature, values);
-            (
-                mean(warp.tamed(values).iter().map(|z| z.powi(3))).abs()
-                    + BEND_COST * curvature.ln_1p().abs(),
-                warp,
-            )
+        let few: Vec<f64> = values.iter().copied().filter(|v| !v.is_nan()).take(400).collect();
+        let skewness = |curvature: f64| {
+            let bent = Self { curvature, ..*self }.tamed(&few);
+            let (centre, scale) = moments(&bent);
+            let skewness = mean(bent.iter().map(|z| ((z - centre) / scale.max(1e-9)).powi(3)));
+            (skewness.abs() + CURVATURE_COST * curvature.ln_1p().abs(), curvature)
         };
-        crate::matrix::least(self.curvatures().into_iter().map(skewness)).1
+        self.curved(least(self.curvatures().into_iter().map(skewness)).1, values)
     }
 
     /// The map of each value that is not missing, with wild ones moved to the nearest end.
     pub(crate) fn tamed(&self, values: &[f64]) -> Vec<f64> {
-        let present = values.iter().filter(|value| !value.is_nan());
-        let bent = present.map(|&value| self.bend(self.position(value).clamp(0.0, 1.0)));
-        bent.map(|v| (v - self.centre) / self.scale).collect()
+        let (present, bend) = (values.iter().filter(|value| !value.is_nan()), self.bend());
+        present
+            .map(|&y| (bend(self.position(y).clamp(0.0, 1.0)) - self.centre) / self.scale)
+            .collect()
+    }
+
+    /// The map of each of an input's values, which stays level far outside the range. Missing is 0.
+    pub(crate) fn bounded<'a>(&self, values: impl Iterator<Item = &'a f64>) -> Vec<f64> {
+        let bend = self.bend();
+        values.map(|&x| if x.is_nan() { 0.0 } else { self.map(x, &bend, 1e3) }).collect()
     }
 
     /// Maps a value. Only an infinite value has an infinite image.
     pub fn forward(&self, y: f64) -> f64 {
-        if !y.is_finite() {
-            return y;
-        }
+        if y.is_finite() { self.map(y, &self.bend(), 1e300) } else { y }
+    }
+
+    fn map(&self, y: f64, bend: &impl Fn(f64) -> f64, limit: f64) -> f64 {
         let u = self.position(y);
         let inside = u.clamp(0.0, 1.0);
-        let mut v = self.bend(inside);
+        let mut v = bend(inside);
         if u != inside {
             let beyond = (u - inside) * self.slope_beyond(inside) / self.tail;
-            v += self.tail * beyond.clamp(-1e300, 1e300).asinh();
+            v += self.tail * past_margin(beyond.clamp(-limit, limit), f64::asinh);
         }
         (v - self.centre) / self.scale
     }
@@ -125,13 +136,27 @@ impl Warp {
         let v = z * self.scale + self.centre;
         let inside = v.clamp(0.0, 1.0);
         let u = if v != inside {
-            inside + ((v - inside) / self.tail).sinh() * self.tail / self.slope_beyond(inside)
+            inside
+                + past_margin((v - inside) / self.tail, f64::sinh) * self.tail
+                    / self.slope_beyond(inside)
         } else if self.curvature == 0.0 {
             v
         } else {
             ((v * self.curvature.ln_1p()).exp_m1() / self.curvature).min(1.0)
         };
         self.low + u * self.range
+    }
+
+    /// The ends of an interval, taken back and rounded outward. A response whose image is exactly an
+    /// end, as happens with tied rows, then stays inside.
+    pub fn back_outward(&self, lower: f64, upper: f64) -> [f64; 2] {
+        let margin =
+            |z: f64| if z.is_finite() { 1e-14 * (z.abs() + 1.0 / self.scale) } else { 0.0 };
+        [self.back(lower - margin(lower)), self.back(upper + margin(upper))]
+    }
+
+    pub(crate) fn is_logarithm(&self) -> bool {
+        self.curvature > 0.0 && self.curvature == self.range / self.low
     }
 
     /// Whether the map is a straight line over the pilot's range.
@@ -144,12 +169,11 @@ impl Warp {
         if self.is_straight() {
             return name.to_string();
         }
-        let gap = self.range / self.curvature;
-        let pole = self.low - gap;
+        let pole = self.low - self.range / self.curvature;
         let short = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
         match (self.curvature > 0.0, pole) {
             (false, _) => format!("-log({} - {name})", short(pole)),
-            (true, _) if pole.abs() < 1e-9 * gap => format!("log({name})"),
+            (true, _) if self.is_logarithm() => format!("log({name})"),
             (true, ..0.0) => format!("log({name} + {})", short(-pole)),
             (true, _) => format!("log({name} - {})", short(pole)),
         }
@@ -170,8 +194,10 @@ impl Warp {
         (y - self.low) / self.range
     }
 
-    fn bend(&self, u: f64) -> f64 {
-        if self.is_straight() { u } else { (self.curvature * u).ln_1p() / self.curvature.ln_1p() }
+    /// From `u` to `v`, within the range.
+    fn bend(&self) -> impl Fn(f64) -> f64 + use<> {
+        let (curvature, whole) = (self.curvature, self.curvature.ln_1p());
+        move |u| if curvature == 0.0 { u } else { (curvature * u).ln_1p() / whole }
     }
 
     /// The slope of `v` just beyond the end where `u` is 0 or 1.
@@ -181,4 +207,9 @@ impl Warp {
         slope * self.steepness[usize::from(end > 0.0)]
     }
 }
-const BEND_COST: f64 = 0.1;
+
+/// The value itself up to [`MARGIN`] either way, and from there on `curve` of the excess.
+fn past_margin(value: f64, curve: fn(f64) -> f64) -> f64 {
+    let within = value.clamp(-MARGIN, MARGIN);
+    within + curve(value - within)
+}
