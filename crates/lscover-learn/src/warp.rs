@@ -147,12 +147,12 @@ impl Warp {
         self.low + u * self.range
     }
 
-    /// The ends of an interval, taken back and rounded outward. A response whose image is exactly an
-    /// end, as happens with tied rows, then stays inside.
-    pub fn back_outward(&self, lower: f64, upper: f64) -> [f64; 2] {
+    /// Widens an interval on the mapped scale by the rounding of the map and its inverse. A response
+    /// whose image is exactly an end, as happens with tied rows, is then inside the ends taken back.
+    pub fn outward(&self, lower: f64, upper: f64) -> [f64; 2] {
         let margin =
             |z: f64| if z.is_finite() { 1e-14 * (z.abs() + 1.0 / self.scale) } else { 0.0 };
-        [self.back(lower - margin(lower)), self.back(upper + margin(upper))]
+        [lower - margin(lower), upper + margin(upper)]
     }
 
     pub(crate) fn is_logarithm(&self) -> bool {

@@ -27,12 +27,12 @@ fn every_map_increases_keeps_infinities_and_comes_back() {
         for value in values {
             let z = map.forward(value);
             assert!((map.back(z) - value).abs() <= 1e-11 * (range + value.abs()), "{value}");
-            let [lower, upper] = map.back_outward(z, z);
+            let [lower, upper] = map.outward(z, z).map(|end| map.back(end));
             assert!(lower <= value && value <= upper, "{value} is not in {lower} to {upper}");
         }
         for end in [f64::NEG_INFINITY, f64::INFINITY] {
             assert_eq!([map.forward(end), map.back(end)], [end; 2]);
-            assert_eq!(map.back_outward(end, end), [end; 2]);
+            assert_eq!(map.outward(end, end), [end; 2]);
         }
         assert!(map.forward(f64::MAX).is_finite() && map.forward(f64::MIN).is_finite());
     }

@@ -25,7 +25,9 @@ fn learnt_ends(table: &Table, fitted: usize) -> Vec<[f64; 2]> {
     let settings = Settings { model: learned.model(), pilot, ..Settings::default() };
     let (design, map) = (learned.expand(table.x.view(), Some(&positions)), learned.response());
     let ends = ends(&design, &table.y.mapv(|y| map.forward(y)), fitted, settings);
-    ends.into_iter().map(|[lower, upper]| map.back_outward(lower, upper)).collect()
+    ends.into_iter()
+        .map(|[lower, upper]| map.outward(lower, upper).map(|end| map.back(end)))
+        .collect()
 }
 
 /// The interval score of the learnt model over that of a plane in `x`.

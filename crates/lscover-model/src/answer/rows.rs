@@ -192,6 +192,10 @@ impl NewRows<'_> {
                     && interval.infinite != Some(WhyInfinite::OutsideSpan)
                     && interval.leverage.is_finite();
                 interval.prediction = if is_unique { back(interval.prediction) } else { f64::NAN };
+                if let Some(learned) = design.learned() {
+                    [interval.lower, interval.upper] =
+                        learned.response().outward(interval.lower, interval.upper);
+                }
                 (interval.lower, interval.upper) = match is_usable {
                     true => {
                         (widened(back(interval.lower), -1.0), widened(back(interval.upper), 1.0))
