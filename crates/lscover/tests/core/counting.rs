@@ -28,7 +28,7 @@ fn exceeds(cost: f64, mut thresholds: Vec<f64>) -> Vec<bool> {
 }
 
 /// With no bound, the plain leave-one-out cost stands in.
-fn rows_pass(data: &OwnedRows, model: Model, bound: Option<Bound>) -> bool {
+pub fn rows_pass(data: &OwnedRows, model: Model, bound: Option<Bound>) -> bool {
     let rows = data.view().unwrap();
     passes(rows.len(), |held_out| {
         let rest = rows.select(&without(rows.len(), held_out));

@@ -6,7 +6,9 @@ use lscover::score::BlockBound;
 use lscover::{Bound, Level, Model, Predictor, Rows, Settings, Side};
 use ndarray::{Array1, Array2, Axis, array, concatenate};
 
-use crate::data::{gaussian, random};
+use crate::counting::rows_pass;
+use crate::data::{gaussian, random, regression};
+use crate::ranked::{interval_misses, passes_by_segment};
 
 /// Whole numbers, so that the fit is perfect, with a response of about `mean`.
 fn perfect(mean: f64) -> OwnedRows {
@@ -113,4 +115,22 @@ fn a_polynomial_of_degree_ten_keeps_its_rank() {
     let x = Array2::from_shape_fn((82, 10), |(i, j)| (-8.8 + 0.07 * i as f64).powi(j as i32 + 1));
     let y = gaussian(&mut random(0), 82, 1);
     assert_eq!(Model::default().fit(&Rows::new(x.view(), y.view()).unwrap()).unwrap().rank(), 11);
+}
+
+#[test]
+fn a_derived_column_at_any_rounding_passes_the_counting_test() {
+    for (seed, places) in (0..12).flat_map(|seed| (0..17).map(move |places| (seed, places))) {
+        let mut data = regression(&mut random(seed), 24, 1, 1);
+        let derived =
+            data.x.mapv(|x| (x / 1.19 * 10_f64.powi(places)).round() / 10_f64.powi(places));
+        data.x = concatenate![Axis(1), data.x, derived];
+        let misses = |rest, new| {
+            interval_misses(&Predictor::fit(rest, Settings::default()).unwrap(), &new, Side::Both)
+        };
+        assert!(passes_by_segment(&data, 0, misses), "seed {seed}, {places} places");
+        assert!(
+            rows_pass(&data, Model::default(), Some(Bound::Mirror)),
+            "seed {seed}, {places} places"
+        );
+    }
 }
