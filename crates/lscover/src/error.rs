@@ -107,10 +107,7 @@ pub enum Error {
     #[error("expected codes below {limit} in {input}, found {found}")]
     Code { input: Input, limit: usize, found: usize },
     /// The rows of one group lie in several segments.
-    #[error(
-        "expected all the rows of a group in one segment, found another at row {row}; \
-         a guarantee per row allows that"
-    )]
+    #[error("expected all the rows of a group in one segment, found another at row {row}")]
     GroupAcrossSegments { row: usize },
     /// One threshold was asked of a predictor that has one for each segment.
     #[error("each segment has a threshold of its own; ask for the thresholds")]

@@ -88,16 +88,6 @@ impl Fit {
             .collect())
     }
 
-    /// How far each new row's responses can lie from their prediction while its cost, or that of
-    /// its block, stays within `threshold`. Infinite outside the span, and at weight 0.
-    pub fn radii(&self, new: &Rows<'_>, threshold: f64) -> Result<Vec<f64>> {
-        let radius = |(row, is_spanned)| match is_spanned && new.weight(row) > 0.0 {
-            true => (threshold / new.weight(row)).sqrt(),
-            false => f64::INFINITY,
-        };
-        Ok(self.spans_rows(new)?.into_iter().enumerate().map(radius).collect())
-    }
-
     /// The weighted design rows times `R⁻¹`, so that the product of two is `x S⁻¹ x′ᵀ`.
     ///
     /// The intercept's column comes first. An entry's square is what that column adds to the row's

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::data::rows::{check_codes, code_limit};
 use crate::data::source::Source;
 use crate::error::Input;
 use crate::fit::{Fit, QrFactor};
-use crate::predictor::settings::{Per, Settings};
+use crate::predictor::settings::Settings;
 use crate::{Error, Result, Rows};
 
 /// What was fitted, in counts. An observation is a row, or a group if there are groups.
@@ -52,8 +51,6 @@ enum Group {
 #[derive(Default)]
 struct Roll {
     groups: Vec<Group>,
-    /// The segments of a group after its first.
-    further_segments: FxHashSet<(usize, usize)>,
     last: Option<usize>,
     is_scattered: bool,
     /// Rows at which a group starts, about a batch apart.
@@ -230,13 +227,10 @@ impl Roll {
             *group = Group::Weightless;
             census.weightless += 1;
         }
-        let is_new_to_segment = match *group {
+        let is_new = match *group {
             _ if !run.has_weight => false,
             Group::In(segment) if segment as usize == run.segment => false,
-            Group::In(_) if settings.per == Per::Group => {
-                return Err(Error::GroupAcrossSegments { row: run.start });
-            }
-            Group::In(_) => self.further_segments.insert((run.group, run.segment)),
+            Group::In(_) => return Err(Error::GroupAcrossSegments { row: run.start }),
             _ => {
                 *group = Group::In(run.segment as u32);
                 census.weightless -= 1;
@@ -244,8 +238,7 @@ impl Roll {
                 true
             }
         };
-        census.ranked[run.segment] +=
-            usize::from(is_new_to_segment && !settings.is_in_pilot(run.group));
+        census.ranked[run.segment] += usize::from(is_new && !settings.is_in_pilot(run.group));
         Ok(())
     }
 

@@ -6,10 +6,9 @@ use crate::data::source::{Step, for_each_batch, spans};
 use crate::interval::Directions;
 use crate::kernels::vector::{add_squares, dot};
 use crate::predictor::census::position;
-use crate::predictor::settings::Method;
 use crate::predictor::state::Predictor;
 use crate::ranking::Unbounded;
-use crate::{Error, Level, Result, Rows, Side};
+use crate::{Error, Level, Result, Rows};
 
 /// This many of the observations are enough to find the columns behind their leverage.
 const EXAMINED: usize = 200;
@@ -17,20 +16,20 @@ const EXAMINED: usize = 200;
 /// The facts behind an unbounded threshold.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
-    /// The observations with too much leverage for the bound, as indices of rows or codes of
+    /// The observations with too much leverage for the bound, or held out and outside the span, as
+    /// indices of rows or codes of
     /// groups, in increasing order. Empty if there are simply too few observations.
     pub observations: Vec<usize>,
     /// How many such observations the level can leave out.
     pub allowed: usize,
     /// Each regressor's share of their leverage, given the earlier ones, and last that of an absorbed
     /// category; the rest is the intercept's.
-    /// Empty if there are no such observations, or the rows cannot be read.
+    /// Empty if there are no such observations, if they are held out, or if the
+    /// rows cannot be read.
     pub shares: Vec<f64>,
-    /// The highest level, rounded down to a short decimal, at which the threshold is finite.
+    /// The highest level, rounded down to a short decimal, at which the threshold is finite. Per
+    /// row, with rows outside the span, a higher one may do too.
     pub highest_level: Option<Level>,
-    /// Whether two-sided intervals at this level are finite nonetheless, for a new row that rests
-    /// on no row of leverage 1.
-    pub finite_intervals: bool,
 }
 
 impl Predictor<'_> {
@@ -46,31 +45,26 @@ impl Predictor<'_> {
             }
         };
         let ranked = self.census.ranked[segment];
-        let finite_intervals = self.method == Method::Exact && {
-            let needed =
-                self.settings.ranked_needed(level, Side::Both, self.fit.centering.responses());
-            ranked.saturating_sub(self.summary()?.lone[segment]) as u64 >= needed
-        };
-        let infinite = match self.prepared.scored.get().filter(|_| observations.is_empty()) {
-            Some(scored) => {
-                let is_infinite = |&(i, s): &(usize, usize)| {
-                    s == segment && scored.inflated_costs[i].is_infinite()
-                };
-                scored.ranked().filter(is_infinite).count()
+        let infinite = match self.summary() {
+            Ok(summary) if observations.is_empty() => {
+                summary.infinite.get(segment).copied().unwrap_or(0)
             }
-            None => observations.len(),
+            _ => observations.len(),
         };
         Ok(Some(Diagnosis {
             shares: self.leverage_shares(&observations[..observations.len().min(EXAMINED)])?,
             highest_level: self.highest_level(ranked.saturating_sub(infinite), ranked),
             observations,
             allowed,
-            finite_intervals,
         }))
     }
 
     fn leverage_shares(&self, observations: &[usize]) -> Result<Vec<f64>> {
-        let Some(source) = self.source.as_deref().filter(|_| !observations.is_empty()) else {
+        let Some(source) = self
+            .source
+            .as_deref()
+            .filter(|_| !observations.is_empty() && !self.settings.holds_out())
+        else {
             return Ok(Vec::new());
         };
         let fit = &self.fit;
@@ -103,15 +97,15 @@ impl Predictor<'_> {
 
     fn highest_level(&self, finite: usize, ranked: usize) -> Option<Level> {
         let scale = 10_u64.pow(((ranked as u64 + 1).ilog10() + 2).min(18));
-        let numerator = match self.settings.confidence {
-            None => (finite as u128 * u128::from(scale) / (ranked as u128 + 1)) as u64,
-            // The greatest of n scores reaches a level unless all fall short of it.
-            Some(confidence) => {
-                (confidence.complement().powf((ranked as f64).recip())
-                    * (1.0 - 1e-10)
-                    * scale as f64) as u64
+        // Bisection: the order grows with the level.
+        let (mut supported, mut too_high) = (0, scale);
+        while too_high - supported > 1 {
+            let middle = supported.midpoint(too_high);
+            match self.settings.target(Level::ratio(middle, scale).ok()?).order(ranked) <= finite {
+                true => supported = middle,
+                false => too_high = middle,
             }
-        };
-        Level::ratio(numerator, scale).ok()
+        }
+        Level::ratio(supported, scale).ok()
     }
 }

@@ -43,8 +43,10 @@ impl Scorer<'_> {
             self.fit.measure(rows, Misfit::Residuals)?;
         if self.settings.holds_out() {
             let spanned = self.fit.spans_rows(rows)?;
-            let outside = leverages.iter_mut().zip(spanned).filter(|(_, is_spanned)| !is_spanned);
-            outside.for_each(|(leverage, _)| *leverage = f64::INFINITY);
+            // A row with no prediction is within no distance of it.
+            for row in (0..rows.len()).filter(|&row| !spanned[row] && rows.weight(row) > 0.0) {
+                (leverages[row], inflated_costs[row]) = (f64::INFINITY, f64::INFINITY);
+            }
         } else {
             inflate(&mut inflated_costs, &leverages, self.settings.bound(false), self.fit.rounding);
         }
@@ -100,6 +102,9 @@ pub struct Summary {
     pub greatest_leverage: f64,
     /// How many of each segment's ranked observations have leverage 1.
     pub lone: Vec<usize>,
+    /// How many have an infinite inflated cost.
+    #[serde(default)]
+    pub infinite: Vec<usize>,
     /// A sum of the residuals' sizes, each times a number from 1 to 2 that is set by its position.
     /// It tells whether some rows are the fitted ones. A cluster makes none.
     pub residual_checksum: Option<f64>,
@@ -107,7 +112,8 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(census: &Census) -> Self {
-        Self { lone: vec![0; census.ranked.len()], ..Self::default() }
+        let none = vec![0; census.ranked.len()];
+        Self { lone: none.clone(), infinite: none, ..Self::default() }
     }
 
     /// Takes the observations after the first `seen`.
@@ -118,10 +124,10 @@ impl Summary {
             if leverage > self.greatest_leverage && leverage.is_finite() {
                 self.greatest_leverage = leverage;
             }
-            if fit.rounding.up(leverage) >= 1.0
-                && let Some(segment) = scored.segment(i)
-            {
-                self.lone[segment as usize] += 1;
+            if let Some(segment) = scored.segment(i) {
+                self.lone[segment as usize] += usize::from(fit.rounding.up(leverage) >= 1.0);
+                self.infinite[segment as usize] +=
+                    usize::from(scored.inflated_costs[i].is_infinite());
             }
         }
     }
@@ -135,6 +141,7 @@ impl Summary {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.greatest_leverage = self.greatest_leverage.max(other.greatest_leverage);
-        self.lone.iter_mut().zip(&other.lone).for_each(|(own, other)| *own += other);
+        let counts = self.lone.iter_mut().chain(&mut self.infinite);
+        counts.zip(other.lone.iter().chain(&other.infinite)).for_each(|(own, other)| *own += other);
     }
 }

@@ -1,5 +1,6 @@
 //! A predictor's thresholds, from one pass that need not hold the scores.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -80,11 +81,7 @@ impl Predictor<'_> {
         let targets = levels.iter().map(|&level| self.settings.target(level));
         let thresholds: Vec<Vec<Threshold>> = if self.settings.per == Per::Row {
             observe(self.scores()?)?;
-            let rankings = self.rankings(None)?;
-            let threshold = |ranking: &Ranking, target| {
-                ranking.quantile(target).map_or_else(Threshold::Unbounded, Threshold::Finite)
-            };
-            targets.map(|target| rankings.iter().map(|r| threshold(r, target)).collect()).collect()
+            targets.map(|target| self.thresholds_per_row(target)).collect::<Result<_>>()?
         } else {
             let mut tails: Vec<_> =
                 targets.map(|target| Tails::new(target, &self.census.ranked)).collect();
@@ -97,6 +94,28 @@ impl Predictor<'_> {
         let cache = &self.prepared.thresholds;
         cache.trim(REMEMBERED.max(64 * self.census.ranked.len()), Vec::len);
         Ok(levels.iter().zip(thresholds).map(|(&level, all)| cache.insert(level, all)).collect())
+    }
+
+    fn thresholds_per_row(&self, target: Target) -> Result<Vec<Threshold>> {
+        let (scored, ranked) = (self.scores()?, &self.census.ranked);
+        let mut outside_span = vec![BTreeSet::new(); ranked.len()];
+        for (row, segment) in
+            scored.ranked().filter(|&(row, _)| scored.inflated_costs[row].is_infinite())
+        {
+            outside_span[segment].insert(scored.groups[row] as usize);
+        }
+        let threshold =
+            |((ranking, groups), &count): ((&Ranking, BTreeSet<usize>), &usize)| match ranking
+                .quantile(target)
+            {
+                Ok(cost) if cost.is_finite() => Threshold::Finite(cost),
+                Ok(_) => Threshold::Unbounded(Unbounded::HighLeverage {
+                    observations: groups.into_iter().collect(),
+                    allowed: count.saturating_sub(target.order(count)),
+                }),
+                Err(reason) => Threshold::Unbounded(reason),
+            };
+        Ok(self.rankings(None)?.iter().zip(outside_span).zip(ranked).map(threshold).collect())
     }
 
     fn visit_scores<E: From<Error>>(

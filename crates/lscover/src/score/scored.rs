@@ -12,7 +12,7 @@ pub(crate) const UNRANKED: u32 = u32::MAX;
 /// The scores of consecutive observations: rows, or groups in order of first appearance.
 ///
 /// Where rows are held out of the fit, nothing is inflated: a held-out row's inflated cost is its
-/// cost rounded outward, and its leverage is that of a new row, infinite outside the span.
+/// cost rounded outward, and its leverage is that of a new row. Both are infinite outside the span.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scored {
     /// The index of the first row.

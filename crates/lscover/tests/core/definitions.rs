@@ -134,8 +134,16 @@ fn a_radius_is_the_error_that_costs_the_threshold() {
     let (rows, weights) = (lscover::Rows::new(x.view(), y.view()).unwrap(), [1.0, 4.0, 0.0, 1.0]);
     let fit = Model::default().fit(&rows.slice(0..3)).unwrap();
     let new = rows.weighted(ndarray::aview1(&weights)).unwrap();
-    assert_eq!(fit.radii(&new, 9.0).unwrap(), [3.0, 1.5, f64::INFINITY, f64::INFINITY]);
     let blocks = lscover::Blocks::from_labels(new, "abab".chars()).unwrap();
     assert_eq!(fit.spans_blocks(&blocks).unwrap(), [true, false]);
-    assert_eq!(fit.radii(&new, 0.0).unwrap()[2], f64::INFINITY);
+
+    let fitted = rows.slice(0..3).weighted(ndarray::aview1(&[1.0; 3])).unwrap();
+    let (predictor, level) =
+        (lscover::Predictor::fit(fitted, Default::default()).unwrap(), crate::data::level(3, 3));
+    let radius = predictor.threshold(level).unwrap().value().sqrt();
+    assert!(radius.is_finite());
+    assert_eq!(
+        predictor.radii(&new, level).unwrap(),
+        [radius, radius / 2.0, f64::INFINITY, f64::INFINITY]
+    );
 }

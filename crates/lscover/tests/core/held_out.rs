@@ -208,5 +208,31 @@ fn a_combination_with_no_proof_is_refused_with_the_reason() {
     let mut data = regression(&mut random(0), 4, 0, 1);
     (data.groups, data.segments) = (Some(vec![0, 0, 1, 1]), Some(vec![0, 0, 0, 1]));
     assert_eq!(Predictor::fit(&data, plain).unwrap_err(), Error::GroupAcrossSegments { row: 3 });
-    assert!(Predictor::fit(&data, per_row).is_ok());
+    assert_eq!(Predictor::fit(&data, per_row).unwrap_err(), Error::GroupAcrossSegments { row: 3 });
+}
+
+#[test]
+fn a_held_out_row_with_no_prediction_is_within_no_threshold() {
+    // The last 20 of the 100 held-out rows have a category that the pilot lacks.
+    let mut data = regression(&mut random(0), 120, 2, 1);
+    data.x.column_mut(1).iter_mut().enumerate().for_each(|(row, x)| *x = f64::from(row >= 100));
+    let grouped = OwnedRows { groups: Some((0..120).map(|row| row / 2).collect()), ..data.clone() };
+    let of_groups = with_pilot(Model::default(), 10, 60);
+    let cases = [
+        (
+            &data,
+            Settings { confidence: Some(Level::USUAL), ..with_pilot(Model::default(), 20, 120) },
+            100..120,
+        ),
+        (&grouped, Settings { holds_out_ranked: true, ..of_groups.clone() }, 50..60),
+        (&grouped, Settings { per: Per::Row, ..of_groups }, 50..60),
+    ];
+    for (data, settings, outside) in cases {
+        let predictor = Predictor::fit(data, settings).unwrap();
+        let diagnosis = predictor.diagnose(level(9, 9), 0).unwrap().unwrap();
+        assert_eq!(diagnosis.observations, outside.collect::<Vec<_>>());
+        let highest = diagnosis.highest_level.unwrap();
+        assert!((0.7..0.8).contains(&highest.value()));
+        assert!(predictor.threshold(highest).unwrap().value().is_finite());
+    }
 }
