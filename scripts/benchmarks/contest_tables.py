@@ -29,7 +29,7 @@ class Table(NamedTuple):
             frame = frame.fillna("Absent")
         frame = frame.drop(columns=["rownames", *self.unused.split()], errors="ignore").dropna()
         inputs = frame.drop(columns=self.response).rename(columns={"y": "y_"})
-        return inputs.assign(y=frame[self.response].astype(float))
+        return pd.concat([inputs, frame[self.response].astype(float).rename("y")], axis=1)
 
 
 # The learner's constants were chosen on the first two sets. None was chosen on the third.

@@ -101,7 +101,7 @@ impl Learned {
 
         let whole: Vec<f64> = rows.clone().map(|i| known[i] * spreads[i]).collect();
         let intervals = Intervals { map: &response, z: &z, errors: &errors, spreads: &whole };
-        let relative_width = intervals.width_and_miss(0.9).0 / linear_width;
+        let relative_width = intervals.usual_width() / linear_width;
         // With fewer rows, the tuned scales have seen so much of each that the comparison flatters.
         let is_ample = sample.len() >= 10 * (pilot.inputs.len() + 2);
         // An outlier is judged by its true response, of which `z` has only the tamed value.
@@ -166,8 +166,7 @@ fn first_look(
         errors: path.held_out(column(&plain), penalty).errors.col_as_slice(0),
         spreads: &sample.weights.iter().map(|weight| weight.sqrt().recip()).collect::<Vec<_>>(),
     }
-    .width_and_miss(0.9)
-    .0;
+    .usual_width();
     let z = choose_map(walled, &path, penalty, sample).tamed(&sample.y);
     let errors = path.held_out(column(&z), penalty).errors;
     let squares =

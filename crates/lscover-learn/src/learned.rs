@@ -160,7 +160,10 @@ impl Learned {
             tree_inputs: tree_inputs.as_ref(),
         });
         for (spread, variance) in spread.iter_mut().zip(left_out) {
-            *spread *= widening(variance, self.noise_variance);
+            // A wild input raises both factors, and the response's map would magnify their product.
+            // So widening stops where the noise would be the response's whole standard deviation.
+            let most = (2.0 * *spread).max(self.noise_variance.sqrt().recip());
+            *spread = (*spread * widening(variance, self.noise_variance)).min(most);
         }
         Evaluated { smooth, disagreement, mean, spread }
     }

@@ -54,27 +54,26 @@ pub(crate) struct Intervals<'a> {
 }
 
 impl Intervals<'_> {
-    /// The mean width at a level, and the mean distance by which a response lies outside.
-    pub fn width_and_miss(&self, level: f64) -> (f64, f64) {
-        let sizes =
-            self.errors.iter().zip(self.spreads).map(|(error, spread)| error.abs() / spread);
-        let radius = quantile(&sorted(sizes), level);
-        let (mut width, mut miss, count) = (0.0, 0.0, self.z.len() as f64);
-        for ((&z, error), spread) in self.z.iter().zip(self.errors).zip(self.spreads) {
-            let [lower, upper] = [-radius, radius].map(|r| self.map.back(z - error + r * spread));
-            width += (upper - lower) / count;
-            if error.abs() > radius * spread {
-                let y = self.map.back(z);
-                miss += (lower - y).max(y - upper) / count;
-            }
-        }
-        (width, miss)
+    /// The mean width at level 0.9 without the widest hundredth, in which one wild row could decide it.
+    pub fn usual_width(&self) -> f64 {
+        let widths = sorted(self.ends(0.9).map(|[lower, upper]| upper - lower));
+        mean(widths[..widths.len() - widths.len() / 100].iter().copied())
+    }
+
+    fn ends(&self, level: f64) -> impl Iterator<Item = [f64; 2]> {
+        let rows = || self.errors.iter().zip(self.spreads);
+        let radius = quantile(&sorted(rows().map(|(error, spread)| error.abs() / spread)), level);
+        rows().zip(self.z).map(move |((error, spread), z)| {
+            [-radius, radius].map(|reach| self.map.back(z - error + reach * spread))
+        })
     }
 
     fn score(&self) -> f64 {
+        let responses: Vec<f64> = self.z.iter().map(|&z| self.map.back(z)).collect();
         mean(LEVELS.map(|level| {
-            let (width, miss) = self.width_and_miss(level);
-            width + 2.0 / (1.0 - level) * miss
+            mean(self.ends(level).zip(&responses).map(|([lower, upper], y)| {
+                upper - lower + 2.0 / (1.0 - level) * (lower - y).max(y - upper).max(0.0)
+            }))
         }))
     }
 }

@@ -81,6 +81,18 @@ fn values_a_million_times_too_large_do_not_double_the_width() {
 }
 
 #[test]
+fn a_mistyped_input_gets_a_wide_interval_but_not_an_absurd_one() {
+    let mut x = normal(820, 3, 1);
+    let noise = 0.03 * x.column(1).mapv(f64::exp) * noise(820, 2);
+    let y = (&x.column(0) + 0.3 * x.column(1).mapv(f64::sin) + noise).mapv(f64::exp);
+    x.slice_mut(s![800.., 1]).fill(40.0);
+    let largest = y.fold(0.0, |largest: f64, &y| largest.max(y));
+    for [lower, upper] in learnt_ends(&Table::numeric(x, y), 800) {
+        assert!(upper - lower < 100.0 * largest, "{lower} to {upper}");
+    }
+}
+
+#[test]
 fn it_finds_a_few_inputs_among_more_than_there_are_rows() {
     let x = normal(700, 500, 1);
     let y = 2.0 * &x.column(7) - x.column(300) + 0.5 * noise(700, 2);

@@ -2,6 +2,7 @@
 
 use ciborium::Value;
 use lscover_learn::Learned;
+use ndarray::Array2;
 
 use crate::support::{Table, assert_always_finite, saved};
 
@@ -13,6 +14,26 @@ fn a_model_comes_back_as_it_was() {
         assert!(saved(&loaded) == saved(&learned));
         assert!(loaded.expand(table.x.view(), None) == learned.expand(table.x.view(), None));
         assert!(learned.validate(&table.inputs[1..]).is_err());
+    }
+}
+
+/// The file holds a model, some rows, and the design, weights and mapped values that it gave them.
+#[test]
+fn a_model_saved_by_the_first_release_still_means_the_same() {
+    let file = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1.cbor")).unwrap();
+    let (learned, x, design, weights, mapped): (
+        Learned,
+        Array2<f64>,
+        Array2<f64>,
+        Vec<f64>,
+        Vec<f64>,
+    ) = ciborium::from_reader(&file[..]).unwrap();
+    learned.validate(&Table::curved(0).inputs).unwrap();
+    let expanded = learned.expand(x.view(), Some(&[Some(0)]));
+    let found = expanded.x.into_iter().chain(expanded.weights);
+    let found = found.chain(x.column(0).map(|&value| learned.response().forward(value)));
+    for (found, &then) in found.zip(design.iter().chain(&weights).chain(&mapped)) {
+        assert!((found - then).abs() < 1e-8 * (1.0 + then.abs()), "{found}, once {then}");
     }
 }
 
