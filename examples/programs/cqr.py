@@ -25,6 +25,8 @@ def main() -> None:
             model.conformalize(x.loc[ranked], rows.loc[ranked, "y"])
             _, ends = model.predict_interval(x.loc[fresh.index], symmetric_correction=True)
             answer.loc[fresh.index] = ends[:, :, 0]
+    # Where the two quantiles cross, no value is in the interval.
+    answer.loc[answer["lower"] > answer["upper"]] = [np.inf, -np.inf]
     answer[request["level"].notna()].to_csv(sys.stdout, index=False)
 
 

@@ -20,7 +20,7 @@ pub struct Method {
     pub name: &'static str,
     /// In figures.
     pub label: &'static str,
-    /// Its colour, marker and dash. Those that differ by 9 share the first two.
+    /// Its colour, marker and dash. No two methods share a marker.
     pub style: usize,
     pub procedure: Procedure,
 }
@@ -45,9 +45,9 @@ pub const METHODS: &[Method] = {
         method("exact-upper", "exact upper bound", 18, P::Exact(E::Upper)),
         method("exact-lower", "exact lower bound", 28, P::Exact(E::Lower)),
         method("exact-equal-tails", "exact, equal tails", 29, P::Exact(E::EqualTails)),
-        method("exact-joint", "exact, jointly", 32, P::Exact(E::Joint)),
-        method("with-confidence", "with confidence", 30, P::Exact(E::WithConfidence)),
-        method("per-row", "one row of a group", 31, P::Exact(E::PerRow)),
+        method("exact-joint", "exact, jointly", 22, P::Exact(E::Joint)),
+        method("with-confidence", "with confidence", 24, P::Exact(E::WithConfidence)),
+        method("per-row", "one row of a group", 25, P::Exact(E::PerRow)),
         method("learned", "learned interval", 10, P::Learned { leaks: false }),
         method("leaky", "learned, with a leak", 14, P::Learned { leaks: true }),
         method("kernel-band", "kernel band", 11, P::Band(Validity::Marginal)),
@@ -64,8 +64,8 @@ pub const METHODS: &[Method] = {
 };
 
 impl Method {
-    /// The style of a study's first outside program.
-    pub const OUTSIDE_STYLE: usize = 41;
+    /// The style of a study's first outside program. Those after it are free too.
+    pub const OUTSIDE_STYLE: usize = 30;
 
     pub fn named(name: &str) -> Option<&'static Self> {
         METHODS.iter().find(|method| method.name == name)
@@ -272,11 +272,12 @@ impl From<KernelName> for Kernel {
 
 #[cfg(test)]
 mod tests {
-    use super::METHODS;
+    use super::{METHODS, Method};
 
     #[test]
     fn no_two_methods_share_a_name_label_style_or_procedure() {
         for (index, a) in METHODS.iter().enumerate() {
+            assert!(a.style < Method::OUTSIDE_STYLE, "{}", a.name);
             for b in &METHODS[..index] {
                 let same = [a.name == b.name, a.label == b.label, a.style == b.style];
                 assert!(same == [false; 3] && a.procedure != b.procedure, "{}", a.name);

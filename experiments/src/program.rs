@@ -72,12 +72,17 @@ impl Program {
                 .trim(csv::Trim::All)
                 .from_reader(self.run(arguments, request, most_bytes)?);
             let header = reader.headers().context("its output is not CSV")?.clone();
-            let found: Vec<_> =
-                reader.records().collect::<Result<_, _>>().context("its output is not CSV")?;
+            let start = || {
+                let first = header.iter().collect::<Vec<_>>().join(",");
+                format!("its first line is \"{first:.80}\", and any logs must go to standard error")
+            };
+            let found: Result<Vec<_>, _> = reader.records().collect();
+            let found = found.with_context(|| format!("its output is not CSV; {}", start()))?;
             ensure!(
                 found.len() == rows,
-                "expected a header and {rows} rows, found {}",
-                found.len()
+                "expected a header and {rows} rows, found {}; {}",
+                found.len(),
+                start()
             );
             read(Answer { header, rows: found })
         };
@@ -92,18 +97,21 @@ impl Program {
         input.rewind()?;
         let folder = std::path::absolute(Path::new(".").join(&self.folder))?;
         let first = Path::new(&self.command[0]);
-        let mut child = Command::new(if first.components().count() > 1 {
+        let mut command = Command::new(if first.components().count() > 1 {
             folder.join(first)
         } else {
             first.into()
-        })
-        .args(self.command[1..].iter().chain(arguments))
-        .current_dir(folder)
-        .stdin(input)
-        .stdout(output.try_clone()?)
-        .stderr(errors.try_clone()?)
-        .spawn()
-        .with_context(|| format!("cannot start {}", first.display()))?;
+        });
+        command
+            .args(self.command[1..].iter().chain(arguments))
+            .current_dir(folder)
+            .stdin(input)
+            .stdout(output.try_clone()?)
+            .stderr(errors.try_clone()?);
+        #[cfg(unix)]
+        let _group = Group::around(&mut command)?;
+        let mut child =
+            command.spawn().with_context(|| format!("cannot start {}", first.display()))?;
         let problem = match self.wait(&mut child, [&output, &errors], most_bytes) {
             Ok(status) if status.success() => return Ok(output.rewind().map(|()| output)?),
             Ok(status) => format!("it ended with {status}"),
@@ -141,6 +149,34 @@ impl Program {
                 (start.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(50)),
             );
         }
+    }
+}
+
+/// The process group of one call, with everything that the program starts. Its leader kills it when
+/// a pipe from this process closes: on a drop, or when this process ends in any way.
+#[cfg(unix)]
+struct Group(Child);
+
+#[cfg(unix)]
+impl Group {
+    fn around(command: &mut Command) -> Result<Self> {
+        use std::os::unix::process::CommandExt;
+        let leader = Command::new("/bin/sh")
+            .args(["-c", "read -r line; kill -s KILL 0"])
+            .stdin(std::process::Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .context("cannot start /bin/sh")?;
+        command.process_group(leader.id().cast_signed());
+        Ok(Self(leader))
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.0.wait();
     }
 }
 

@@ -110,6 +110,7 @@ pub enum Shape {
     /// A solid line.
     Line(Vec<Point>),
     /// A line in the style's own dash, with its marker at each point, or at some if there are many.
+    /// An infinite value is marked at the top edge.
     Curve(Vec<Point>),
     /// Small words, each just above its point.
     Notes(Vec<(Point, String)>),
@@ -137,7 +138,7 @@ pub enum Shape {
     },
 }
 
-/// A colour, a marker and a dash. The first 45 differ in the last two, and so in grey.
+/// A colour, a marker and a dash. The first [`Self::MARKERS`] differ in marker, and so in grey.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style(pub(crate) Option<usize>);
 
@@ -147,6 +148,9 @@ impl Style {
 
     /// How many series have colours of their own.
     pub const COLOURS: usize = 9;
+
+    /// How many series have markers of their own.
+    pub const MARKERS: usize = 40;
 
     /// The style of the series with this index.
     pub fn series(index: usize) -> Self {

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::figure::{Axis, Figure, Mark, Panel, Point, Style};
 use crate::marks::{Canvas, Pen, swatch};
 use crate::scale::Scale;
-use crate::text::{CHARACTER, INK, LINE, TEXT, fitted, font, units};
+use crate::text::{CHARACTER, INK, LINE, TEXT, fitted, font, two_lines, units};
 
 /// The least width, in letters' sizes, that leaves room for a panel's axes and names.
 const LEAST_WIDTH: f64 = 16.0;
@@ -118,7 +118,12 @@ fn draw_panel(
 ) -> Result<(), Error> {
     let extent = panel.extent();
     let y = Scale::new(&panel.y, extent.iter().map(|point| point.1), true, 0);
-    let title_room = if panel.y.label.is_empty() { 0.0 } else { LINE };
+    let top = if panel.title.is_empty() { 6.0 } else { 16.0 };
+    // The name is centred on the axis, which lies above the panel's middle.
+    let name_room = height - 24.0 + top - 4.0;
+    let (name, rest_of_name) = two_lines(&panel.y.label, name_room);
+    let title_room = if name.is_empty() { 0.0 } else { LINE }
+        + if rest_of_name.is_empty() { 0.0 } else { TEXT + 1.0 };
     let left = (title_room + 7.0 + CHARACTER * y.longest_label().max(4) as f64).min(0.6 * width);
     let x = Scale::new(
         &panel.x,
@@ -126,7 +131,6 @@ fn draw_panel(
         false,
         (((width - left) / CHARACTER) as usize).saturating_sub(3),
     );
-    let top = if panel.title.is_empty() { 6.0 } else { 16.0 };
     let mut chart = ChartBuilder::on(area)
         .margin_top(units(top))
         .margin_right(units(10.0))
@@ -144,8 +148,14 @@ fn draw_panel(
         .label_style(font(TEXT - 0.5))
         .axis_desc_style(font(TEXT))
         .x_desc(fitted(&panel.x.label, width - 20.0))
-        .y_desc(fitted(&panel.y.label, height - 10.0))
+        .y_desc(fitted(name, name_room))
         .draw()?;
+    if !rest_of_name.is_empty() {
+        let upright =
+            font(TEXT).transform(FontTransform::Rotate270).pos(Pos::new(HPos::Center, VPos::Top));
+        let at = (units(TEXT + 4.0), units(top.midpoint(height - 28.0)));
+        area.draw_text(&fitted(rest_of_name, name_room), &upright, at)?;
+    }
     let centred = font(TEXT + 0.5).pos(Pos::new(HPos::Center, VPos::Center));
     if !panel.title.is_empty() {
         let shift = if panel.title.chars().count() as f64 * CHARACTER < width - left {

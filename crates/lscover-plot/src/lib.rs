@@ -2,7 +2,7 @@
 //!
 //! A [`Figure`] is plain data. The colours are Okabe and Ito's, which colour-blind readers can tell
 //! apart, and each has its own marker and dash. The legend sits below the panels, clear of the data. Points
-//! that are not finite are left out.
+//! that are not finite are left out, but for a curve's infinite values.
 //!
 //! ```
 //! use lscover_plot::{Axis, Figure, Panel, Shape, Style};
@@ -17,6 +17,7 @@ mod error;
 mod figure;
 mod image;
 mod layout;
+mod marker;
 mod marks;
 mod pdf;
 mod scale;

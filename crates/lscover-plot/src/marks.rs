@@ -7,11 +7,11 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::error::Error;
 use crate::figure::{Point, Shape, Style};
+use crate::marker::{Pixel, layers};
 use crate::scale::Scale;
 use crate::text::{CHARACTER, INK, TEXT, UNIT, fitted, font, units};
 
 pub(crate) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-pub(crate) type Pixel = (i32, i32);
 
 /// The lengths of a dash and of the gap after it, in points. The first series is solid.
 const DASHES: [Option<(f64, f64)>; 5] =
@@ -78,6 +78,13 @@ impl Pen<'_, '_> {
                 let step = if points.len() > MOST_MARKERS { points.len() / 5 } else { 1 };
                 let marked = points.iter().skip(3 * index % step).step_by(step).copied();
                 self.draw(&Shape::Markers(marked.collect()), style)?;
+                let infinite = points.iter().filter(|(_, y)| *y == f64::INFINITY).step_by(step);
+                for top in infinite.map(|&(x, _)| (x, self.y.high)).filter(within) {
+                    self.draw(&Shape::Markers(vec![top]), style)?;
+                    let (x, y) = (self.to_pixel)(top);
+                    let below = font(TEXT).pos(Pos::new(HPos::Center, VPos::Top));
+                    canvas.draw_text("∞", &below, (x, y + units(2.5)))?;
+                }
             }
             Shape::Notes(notes) => {
                 let middle = (self.to_pixel)((self.x.low, self.y.low))
@@ -118,11 +125,10 @@ impl Pen<'_, '_> {
             }
             Shape::Markers(points) => {
                 for &point in points.iter().filter(|point| within(point)) {
-                    let (centre, form) = ((self.to_pixel)(point), style.0.unwrap_or(0) % 9);
-                    canvas.draw(&Polygon::new(marker(centre, form % 5, 1.0), colour.filled()))?;
-                    if form >= 5 {
-                        canvas
-                            .draw(&Polygon::new(marker(centre, form % 5, 0.6), WHITE.filled()))?;
+                    let inks = [colour, WHITE].into_iter().cycle();
+                    for (layer, ink) in layers(style, (self.to_pixel)(point)).into_iter().zip(inks)
+                    {
+                        canvas.draw(&Polygon::new(layer, ink.filled()))?;
                     }
                 }
             }
@@ -209,21 +215,6 @@ impl Pen<'_, '_> {
         });
         Ok(pieces.collect())
     }
-}
-
-/// A regular polygon: in turn a disc, a square, a triangle, a diamond and an upturned triangle.
-fn marker(centre: Pixel, form: usize, scale: f64) -> Vec<Pixel> {
-    let forms = [(16, 0.0, 2.3), (4, 0.5, 2.9), (3, 0.0, 3.1), (4, 0.0, 2.9), (3, 0.5, 3.1)];
-    let (corners, turn, radius): (i32, f64, f64) = forms[form];
-    let radius = scale * radius;
-    let corner = |index: i32| {
-        let angle = std::f64::consts::TAU * (f64::from(index) + turn) / f64::from(corners);
-        (
-            centre.0 + (radius * UNIT * angle.sin()) as i32,
-            centre.1 - (radius * UNIT * angle.cos()) as i32,
-        )
-    };
-    (0..corners).map(corner).collect()
 }
 
 /// The shape in small, within the unit square, for the legend.

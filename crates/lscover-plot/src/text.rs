@@ -30,3 +30,11 @@ pub(crate) fn fitted(text: &str, room: f64) -> String {
         clean.chars().take(most.saturating_sub(1)).chain(['…']).collect()
     }
 }
+
+/// Text that fits in `room` points, and nothing; or else its halves, cut at the most central space.
+pub(crate) fn two_lines(text: &str, room: f64) -> (&str, &str) {
+    let is_long = text.chars().count() as f64 * 0.9 * CHARACTER > room;
+    let spaces = text.match_indices(' ').map(|(at, _)| at).filter(|_| is_long);
+    let cut = spaces.min_by_key(|at| at.abs_diff(text.len() / 2));
+    cut.map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
+}

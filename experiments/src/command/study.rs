@@ -48,6 +48,12 @@ pub fn whole(study: &Study, out: &Path, keep: Keep) -> Result<bool> {
     claim(study, out, &left, keep)?;
     let store = (!left.is_empty()).then(|| Store::new(out, Shard::WHOLE, &left));
     store.iter().try_for_each(|store| simulate(study, store))?;
+    if left.is_empty() && !study.programs.is_empty() {
+        say(
+            study,
+            "nothing was simulated, since the folder holds every replicate. If you have edited code that a program imports, give --overwrite to simulate them again",
+        )?;
+    }
     let is_extensible = keep != Keep::NoResultsOrTallies;
     let verdict = tables::write(study, earlier.as_ref(), store.as_slice(), out, is_extensible)?;
     store.iter().try_for_each(Store::remove)?;

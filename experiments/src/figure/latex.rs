@@ -8,6 +8,10 @@ use crate::study::Against;
 
 /// A table with more lines than this may need to break across pages.
 const LINES_ON_A_PAGE: usize = 45;
+/// A table of this many measures is set tighter, so that it fits the width of a page.
+const MANY_MEASURES: usize = 3;
+/// Its headings then break at about the length of an estimate with its error.
+const HEADING_LETTERS: usize = 14;
 
 /// `None` for a distribution, whose percentiles are no table to print.
 pub(super) fn table(marks: &Marks<'_>) -> Option<String> {
@@ -15,14 +19,14 @@ pub(super) fn table(marks: &Marks<'_>) -> Option<String> {
     let first =
         marks.panels.values().flatten().next().filter(|_| plan.against != Against::Distribution)?;
     let has_places = plan.against != Against::Method;
-    let measures = plan.show.iter().map(|&measure| {
-        format!("{}{}", if measure.is_median() { "median " } else { "" }, marks.name(measure))
-    });
+    let measures = plan.show.iter().map(|&measure| marks.name(measure));
     let place_name =
         if plan.against == Against::Bin { "bin".into() } else { marks.axis_name(first) };
     let header =
         ["method".into()].into_iter().chain(has_places.then_some(place_name)).chain(measures);
-    let header: Vec<String> = header.map(|name| text(&name)).collect();
+    let is_tight = plan.show.len() >= MANY_MEASURES;
+    let header: Vec<String> =
+        header.map(|name| if is_tight { stacked(&name) } else { text(&name) }).collect();
 
     let row = |mark: &Mark| {
         let place = match marks.categories.get(mark.at as usize) {
@@ -51,11 +55,21 @@ pub(super) fn table(marks: &Marks<'_>) -> Option<String> {
     } else {
         ("tabular", "booktabs")
     };
+    let (open, close) =
+        if is_tight { ("{\\footnotesize\\setlength{\\tabcolsep}{4pt}%\n", "}") } else { ("", "") };
     Some(format!(
-        "% Needs \\usepackage{{{packages}}}. Standard errors are in brackets.\n\\begin{{{kind}}}{{l{}}}\n{}\n\\bottomrule\n\\end{{{kind}}}\n",
+        "% Needs \\usepackage{{{packages}}}. Standard errors are in brackets.\n{open}\\begin{{{kind}}}{{l{}}}\n{}\n\\bottomrule\n\\end{{{kind}}}{close}\n",
         "r".repeat(header.len() - 1),
         lines.join("\n"),
     ))
+}
+
+fn stacked(heading: &str) -> String {
+    let lines: Vec<_> = textwrap::wrap(heading, HEADING_LETTERS).iter().map(|l| text(l)).collect();
+    match &lines[..] {
+        [line] => line.clone(),
+        _ => format!(r"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{}\end{{tabular}}", lines.join(r"\\")),
+    }
 }
 
 /// The error to two digits, and the value to the same place.

@@ -125,7 +125,9 @@ impl<'a> Marks<'a> {
     pub fn name(&self, measure: Measure) -> String {
         let reference =
             Method::named(&self.reference).map_or(&*self.reference, |method| method.label);
-        measure.label().replace("reference", reference)
+        let is_median = measure.is_median() && self.plan.against != Against::Distribution;
+        let name = measure.label().replace("reference", reference);
+        if is_median { format!("median {name}") } else { name }
     }
 
     /// What a mark's `at` is.

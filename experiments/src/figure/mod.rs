@@ -25,6 +25,10 @@ pub struct Size {
 /// The least width of a panel, in font sizes; names along its side need more.
 const PANEL_WIDTH: f64 = 19.0;
 const NAMED_PANEL_WIDTH: f64 = 30.0;
+/// The points of a page's height that are left beside a legend and a caption. Panels are flattened
+/// to fit in them, down to this many font sizes.
+const PAGE_HEIGHT: f64 = 440.0;
+const PANEL_HEIGHT: f64 = 14.0;
 
 impl Size {
     /// Stacks the panels so that each keeps room for its words.
@@ -38,7 +42,9 @@ impl Size {
         let columns = figure.columns.min((room / least) as usize).max(1);
         // Heights are in font sizes: a line for each name, or else a box that is wider than high.
         let panel_width = room / columns as f64;
-        let height = if names > 0 { 1.5 * (4.5 + names as f64) } else { 11.0 + 0.38 * panel_width };
+        let share_of_page = PAGE_HEIGHT / font_size / figure.panels.len().div_ceil(columns) as f64;
+        let box_height = (11.0 + 0.38 * panel_width).min(share_of_page.max(PANEL_HEIGHT));
+        let height = if names > 0 { 1.5 * (4.5 + names as f64) } else { box_height };
         Ok(Figure { width, font_size, columns, aspect: height / panel_width, ..figure })
     }
 }

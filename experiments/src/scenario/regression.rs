@@ -91,6 +91,20 @@ impl Scenario for Regression {
         }
     }
 
+    fn unmet_need(&self, parameter: &str) -> Option<&'static str> {
+        let (is_met, need) = match parameter {
+            "freedom" => (
+                matches!(self.noise, Noise::HeavyTailed)
+                    || matches!(self.regressors, Regressors::HeavyTailed),
+                r#"noise or regressors = "heavy-tailed""#,
+            ),
+            "gap" => (matches!(self.noise, Noise::TwoBranched), r#"noise = "two-branched""#),
+            "curvature" => (matches!(self.truth, Truth::Nonlinear), r#"truth = "nonlinear""#),
+            _ => return None,
+        };
+        (!is_met).then_some(need)
+    }
+
     fn draw(&self, random: &mut Random, fitted: usize, fresh: usize, sample: &mut Sample) {
         let heavy = StudentT::new(self.freedom.0).expect("positive degrees of freedom");
         for _ in 0..fitted + fresh {

@@ -22,6 +22,11 @@ pub trait Scenario: Sync {
         None
     }
 
+    /// What a parameter needs in order to have any effect, if the other parameters lack it.
+    fn unmet_need(&self, _parameter: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Reads any file that the scenario names, and returns its path and a checksum of its numbers.
     fn load(&mut self, _tables: &Path) -> Result<Option<(PathBuf, u32)>> {
         Ok(None)

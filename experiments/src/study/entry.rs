@@ -72,7 +72,21 @@ impl Shared<'_> {
             let given = Spanned::new(value.span(), DeValue::Table(table));
             self.entry(&name, label.clone() + &ending, &given, methods)
         };
-        combinations.into_iter().map(entry).collect()
+        let entries: Vec<_> = combinations.into_iter().map(entry).collect::<Result<_, _>>()?;
+        for (key, given) in table.iter().filter(|(_, given)| given.get_ref().is_array()) {
+            let need = |entry: &Entry| match &entry.source {
+                Source::BuiltIn(scenario) => scenario.unmet_need(key.get_ref()),
+                Source::Outside(_) => None,
+            };
+            if let Some(needs) = entries.iter().map(need).collect::<Option<Vec<_>>>() {
+                let need = needs[0];
+                return Err(at(
+                    given,
+                    format!("sweeping `{key}` changes nothing: it needs {need}"),
+                ));
+            }
+        }
+        Ok(entries)
     }
 
     fn entry(

@@ -1,11 +1,14 @@
 //! Intervals from an outside program, for a batch of replicates.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lscover_table::CsvText;
 
 use crate::program::Program;
 use crate::scenario::Sample;
 use crate::study::Cell;
+
+/// The ends of an answer that holds no value.
+const EMPTY: (f64, f64) = (f64::INFINITY, f64::NEG_INFINITY);
 
 /// The ends for each sample, then each level, then each fresh row. The program never sees a fresh
 /// row's response.
@@ -41,6 +44,14 @@ pub(super) fn intervals(
     let rows = samples.len() * cell.levels.len() * cell.test_points;
     program.ask(&[], request.as_bytes(), (rows, 2), |answer| {
         let end = |name| answer.numbers(name, "a number, inf or -inf", |value| !value.is_nan());
-        Ok(end("lower")?.into_iter().zip(end("upper")?).collect())
+        let ends: Vec<_> = end("lower")?.into_iter().zip(end("upper")?).collect();
+        for (row, &(lower, upper)) in (1..).zip(&ends) {
+            // Ends at the same infinity differ by NaN, and are refused too.
+            ensure!(
+                upper - lower >= 0.0 || (lower, upper) == EMPTY,
+                "expected an interval from `lower` up to `upper` in row {row}, found {lower:?} and {upper:?}; an empty answer is written inf,-inf"
+            );
+        }
+        Ok(ends)
     })
 }

@@ -35,6 +35,12 @@ fn each_mistake_is_placed_and_the_choices_are_given() {
             "scenario = { name = \"regression\", features = 2000 }\nn = [1000000]",
             "line 5: one sample",
         ),
+        (
+            "scenario = { name = \"regression\", freedom = [2, 4] }",
+            "line 4: sweeping `freedom` changes nothing: it needs noise or regressors",
+        ),
+        ("scenario = { name = \"regression\", gap = [2, 4] }", "it needs noise = \"two-branched"),
+        ("scenario = { name = \"regression\", curvature = [2, 4] }", "it needs truth = "),
         ("n = []", "line 5: expected at least one entry"),
         ("n = [1]\nmethods = [\"split\"]", "line 5: `split` needs n of 2 or more"),
         ("levels = [95]", "line 6: expected a level strictly between 0 and 1"),
@@ -79,6 +85,14 @@ fn each_mistake_is_placed_and_the_choices_are_given() {
     for (changes, message) in cases {
         Lab::new(changes).refuses("run s.toml --out out", message);
     }
+}
+
+#[test]
+fn a_sweep_is_allowed_if_any_combination_uses_it() {
+    let scenario = r#"name = "regression", noise = ["gaussian", "heavy-tailed"], freedom = [2, 4]"#;
+    assert!(
+        Lab::new(&format!("scenario = {{ {scenario} }}")).run("check s.toml").contains("8 rows")
+    );
 }
 
 /// Every study with one value replaced by an awkward one is either valid or refused in words.

@@ -50,6 +50,25 @@ fn a_shard_runs_once_at_a_time() {
     assert!(child.wait().unwrap().success());
 }
 
+#[test]
+fn what_a_program_started_ends_on_a_timeout_or_an_interrupt() {
+    for (timeout, code) in [(2, 1), (60, 130)] {
+        let program = format!("{{ command = [\"sh\", \"own.sh\"], timeout = {timeout} }}");
+        let lab = Lab::new(&format!("methods = [\"own\"]\nprograms.own = {program}"));
+        lab.write("own.sh", "(exec > pipe; sleep 20; echo survived) & wait");
+        assert!(Command::new("mkfifo").arg(lab.path("pipe")).status().unwrap().success());
+        let mut run = lab.command(&format!("{RUN} --threads 1"));
+        let mut run = run.stderr(Stdio::null()).spawn().unwrap();
+        // The pipe opens once the grandchild runs, and closes when that has ended.
+        let pipe = std::fs::File::open(lab.path("pipe")).unwrap();
+        if code == 130 {
+            Command::new("sh").args(["-c", &format!("kill -INT {}", run.id())]).status().unwrap();
+        }
+        assert_eq!(run.wait().unwrap().code(), Some(code));
+        assert_eq!(std::io::read_to_string(pipe).unwrap(), "");
+    }
+}
+
 /// Stands in for sbatch: notes the array that it is asked for, and runs the job at once.
 const SBATCH: &str = r#"#!/usr/bin/env bash
 array=$SBATCH_ARRAY_INX

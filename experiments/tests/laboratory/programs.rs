@@ -75,7 +75,9 @@ fn a_crash_a_hang_or_a_bad_answer_is_a_clear_error() {
         ("exec sleep 600".into(), "it gave no answer in 3 s, and was stopped"),
         ("exec yes".into(), "it printed far more than an answer needs"),
         ("true".into(), "expected a header and 600 rows, found 0"),
-        (format!("echo Loading; {answer}"), "its output is not CSV"),
+        (format!("echo Loading; {answer}"), "first line is \"Loading\", and any logs must go to"),
+        (format!("{answer} | sed '3s/.*/2,1/'"), "in row 2, found 2.0 and 1.0; an empty answer"),
+        (format!("{answer} | sed '3s/.*/inf,inf/'"), "in row 2, found inf and inf"),
         (format!("{answer} | sed 1s/upper/hi/"), "expected a column `upper`, found lower, hi"),
         (format!("{answer} | sed '3s/,.*/,NaN/'"), "in row 2 of `upper`, found \"NaN\""),
     ];
@@ -101,6 +103,16 @@ fn no_replicate_is_asked_for_twice_after_a_crash_or_an_extension() {
     lab.study(&format!("{STUDY}\nreplicates = 250"));
     lab.run(&format!("{RUN} out --threads 1"));
     assert!(lab.read("asked").lines().eq((0..250).map(|replicate| replicate.to_string())));
-    lab.run(&format!("{RUN} fresh"));
+    assert!(!lab.run(&format!("{RUN} fresh")).contains("nothing was simulated"));
+    assert!(lab.run(&format!("{RUN} out")).contains("nothing was simulated"));
     assert!(lab.files("out") == lab.files("fresh"));
+}
+
+#[test]
+fn an_empty_answer_has_no_length_and_covers_nothing() {
+    let lab = lab("");
+    lab.write("range.sh", "awk -F, -f range.awk | sed '2,$s/.*/inf,-inf/'");
+    assert_eq!(lab.command(&format!("{RUN} out")).output().unwrap().status.code(), Some(3));
+    let row = &lab.table("out/summary.csv")[0];
+    assert_eq!([number(row, "coverage"), number(row, "mean_length")], [0.0; 2]);
 }
