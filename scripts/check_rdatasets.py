@@ -35,6 +35,7 @@ MOST_REFUSALS = 19
 # The comparison is dense, and a larger design would take most of the time.
 MOST_COMPARED_WORK = 2e9
 MISSING = ["", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?", "#N/A"]
+MISSING += ["n.a.", "N.A.", "\\N"]
 
 
 def tables(only: list[str]) -> Iterator[tuple[str, Any, str]]:

@@ -259,7 +259,15 @@ impl ReadingArguments {
     pub fn options(&self) -> ReadOptions {
         let Self { delimiter, decimal, header, .. } = *self;
         let (sheet, encoding) = (self.sheet.clone(), self.encoding.clone());
-        ReadOptions { delimiter, decimal, header, sheet, missing_marks: self.na.clone(), encoding }
+        ReadOptions {
+            delimiter,
+            decimal,
+            header,
+            sheet,
+            missing_marks: self.na.clone(),
+            encoding,
+            ..ReadOptions::default()
+        }
     }
 }
 

@@ -66,6 +66,7 @@ pub fn new_rows<'a>(
         decimal: given.decimal.or(earlier.decimal),
         missing_marks: given.missing_marks.or(earlier.missing_marks),
         encoding: given.encoding.or(earlier.encoding),
+        precedent: earlier.precedent,
         ..given
     };
     let source =

@@ -1,5 +1,6 @@
 //! Where the bytes for a path go.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -66,18 +67,31 @@ fn standard_stream(_: &fs::Metadata) -> Option<File> {
     None
 }
 
-/// Refuses an output that is an input under any name, standard input included, or another output.
+/// Whether `input` is this file under any name, or a folder that has it at any depth.
+fn holds(input: &Path, file: &Handle, visited: &mut HashSet<PathBuf>) -> bool {
+    if input.is_file() {
+        return Handle::from_path(input).is_ok_and(|found| found == *file);
+    }
+    // Links may lead in a circle.
+    let is_new = fs::canonicalize(input).is_ok_and(|folder| visited.insert(folder));
+    let mut entries = fs::read_dir(input).into_iter().flatten().flatten();
+    is_new && entries.any(|entry| holds(&entry.path(), file, visited))
+}
+
+/// Refuses an output that is an input under any name, standard input and the files of a folder
+/// included, or another output.
 pub fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
-    let open = |path: &Path| match path == Path::new("-") {
-        true => Handle::stdin().ok(),
-        false => path.is_file().then(|| Handle::from_path(path).ok()).flatten(),
+    let is_in = |input: &Path, file: &Handle| match input == Path::new("-") {
+        true => Handle::stdin().is_ok_and(|found| found == *file),
+        false => holds(input, file, &mut HashSet::new()),
     };
     for (index, output) in outputs.iter().enumerate() {
         if *output == Path::new("-") {
             return Err(Error::new(output, Problem::IsDash));
         }
         if output.is_file()
-            && inputs.iter().any(|input| open(input).is_some() && open(input) == open(output))
+            && let Ok(file) = Handle::from_path(output)
+            && inputs.iter().any(|input| is_in(input, &file))
         {
             return Err(Error::new(output, Problem::IsInput));
         }

@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Command, ExitCode, Output};
 
-use lscover_output::{OutputFile, remove_unfinished, run_command};
+use lscover_output::{OutputFile, Problem, check_outputs, remove_unfinished, run_command};
 
 /// Writes a line to the output `$OUT` between two on standard output, and sends itself `$SIGNAL`.
 #[test]
@@ -107,4 +107,17 @@ fn what_a_killed_process_leaves_can_be_cleared() {
     remove_unfinished(folder.path()).unwrap();
     assert_eq!(names(folder.path()), ["out"]);
     assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"old\n");
+}
+
+#[test]
+fn a_file_of_an_input_folder_is_no_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let script = "mkdir -p in/a; touch in/a/part far other; ln -s ../far in/link; ln -s .. in/a/up";
+    assert!(shell(folder.path(), script).status.success());
+    let check = |output: &str| check_outputs(&[&at(output)], &[&at("in")]);
+    for output in ["in/a/part", "in/link", "far"] {
+        assert!(matches!(check(output).unwrap_err().problem, Problem::IsInput), "{output}");
+    }
+    assert!(check("other").is_ok() && check("in/new.csv").is_ok());
 }

@@ -73,9 +73,11 @@ pub enum Problem {
     StrayQuote,
     #[error("a row is longer than {} MB; is a quote left open?", MAX_ROW_BYTES >> 20)]
     LongRow,
-    #[error("this last row, {0:?}, looks like totals and not an observation; remove it")]
+    #[error("this row, {0:?}, looks like totals and not an observation; remove it")]
     Totals(String),
-    #[error("data row {0} is the sum of the others, and not an observation; remove it")]
+    #[error(
+        "data row {0} is the sum of others, and not an observation; remove it, and any like it"
+    )]
     Sums(usize),
     #[error("expected {expected} in column {column:?}, found {value:?}{advice}")]
     Cell { expected: String, column: String, value: String, advice: &'static str },

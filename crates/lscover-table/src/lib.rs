@@ -40,6 +40,6 @@ mod workbook;
 pub use csv_text::CsvText;
 pub use error::{Error, Problem, Result};
 pub use limits::{MAX_FILE_COLUMNS, MAX_LABELS, MAX_ROW_BYTES};
-pub use options::{Progress, ReadOptions};
+pub use options::{Precedent, Progress, ReadOptions};
 pub use source::Source;
 pub use table::FileTable;

@@ -18,6 +18,20 @@ pub struct ReadOptions {
     pub missing_marks: Option<Vec<String>>,
     /// The encoding of text, by any name that browsers know, such as `cp1251`.
     pub encoding: Option<String>,
+    /// For new rows: what the fitted file was like.
+    #[serde(default)]
+    pub precedent: Precedent,
+}
+
+/// What a fitted file showed that settles doubts about new rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Precedent {
+    /// Its separator, if it was text.
+    pub(crate) delimiter: Option<u8>,
+    /// The cells of its row of units.
+    pub(crate) units: Vec<String>,
+    /// Its labels that are spelt as missing marks, each after its column's folded name.
+    pub(crate) marks_as_labels: Vec<(String, String)>,
 }
 
 /// Told the amount of a file that is read, and the whole if it is known.

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use lscover_columns::label::fold;
 use lscover_columns::{Names, Need, Table, Want};
 
 use crate::arrow::{ArrowSource, Container};
-use crate::cell::Lexicon;
+use crate::cell::{self, Lexicon};
 use crate::column::decoder::Pass;
 use crate::column::field::{Context, Declared, Field};
 use crate::column::judge;
 use crate::error::{Error, Problem, Result};
 use crate::input::Input;
 use crate::limits::MAX_FILE_COLUMNS;
-use crate::options::{Progress, Purpose, ReadOptions};
+use crate::options::{Precedent, Progress, Purpose, ReadOptions};
 use crate::table::FileTable;
 use crate::text::TextSource;
 use crate::{totals, workbook};
@@ -122,13 +123,27 @@ impl Source {
         lexicon.has_durations = is_numeric;
         lexicon.has_padded_codes = self.sheets.is_some() && !is_numeric;
         let name = self.names().shown[*column].clone();
+        let labels = self.options.precedent.marks_as_labels.iter();
+        let labels = labels.filter(|(column, _)| *column == fold(&name));
+        lexicon.labels = labels.map(|(_, label)| label.clone()).collect();
         Field { name, column: *column, want: want.clone(), declared, lexicon }
     }
 
+    fn text(&self) -> Option<&TextSource> {
+        if let Body::Text(text) = &self.body { Some(text) } else { None }
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        self.text().filter(|_| self.sheets.is_none()).map(TextSource::delimiter)
+    }
+
     fn read_fields(&self, fields: &[Field], progress: Progress<'_>) -> Result<FileTable, Problem> {
-        let text = if let Body::Text(text) = &self.body { Some(text) } else { None };
+        let (text, precedent) = (self.text(), &self.options.precedent);
         let context = Context {
-            delimiter: text.filter(|_| self.sheets.is_none()).map(|text| text.delimiter()),
+            delimiter: self.delimiter(),
+            has_own_delimiter: self.delimiter().is_some()
+                && self.delimiter() != precedent.delimiter
+                && self.names().shown.len() > 1,
             decimal: self.options.decimal,
             encoding: text.map_or(encoding_rs::UTF_8, |text| text.encoding),
             is_new: self.purpose != Purpose::Fitting,
@@ -139,7 +154,7 @@ impl Source {
         for _ in 0..MAX_PASSES {
             let pass = Pass::new(fields, &readings, context);
             let skipped = match &self.body {
-                Body::Text(text) => text.read(&pass, progress)?,
+                Body::Text(text) => text.read(&pass, &precedent.units, progress)?,
                 Body::Arrow(arrow) => arrow.read(&pass, progress).map(|()| String::new())?,
             };
             let read = pass.finish();
@@ -170,11 +185,18 @@ impl Source {
             }
             _ => None,
         };
+        let mut marks_as_labels = Vec::new();
+        for column in table.columns() {
+            let marks = column.labels.iter().filter(|label| cell::is_usual_mark(label));
+            marks_as_labels.extend(marks.map(|label| (fold(&column.name), label.clone())));
+        }
+        let units = self.text().map(TextSource::units).unwrap_or_default();
         table.description = format!("{}{skipped}", self.description);
         table.for_new_rows = ReadOptions {
             decimal: self.options.decimal,
             missing_marks: self.options.missing_marks.clone(),
             encoding: self.options.encoding.clone().or(encoding.map(|found| found.name().into())),
+            precedent: Precedent { delimiter: self.delimiter(), units, marks_as_labels },
             ..ReadOptions::default()
         };
         Ok(table)

@@ -12,12 +12,12 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
     let brackets = twelve(|row| format!("({row}.5),1"));
     let unknowns = twelve(|row| if row < 7 { "unknown,1".into() } else { format!("{row},1") });
     let cases = [
-        (&sums[..], "data row 13 is the sum of the others"),
+        (&sums[..], "data row 13 is the sum of others"),
         (&brackets, "found \"(0.5)\""),
         (&unknowns, "found \"unknown\""),
         (
             "n,x,y\na,1,1\nb,2,2\nc,2,2\nAverage,1.7,1.7\nSource: us,,\n",
-            "line 5: this last row, \"Average\"",
+            "line 5: this row, \"Average\"",
         ),
         ("x;y\n1.200;1\n950;2\n", "the mark in \"1.200\""),
         (
@@ -37,7 +37,7 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
         ("x,y\n1,2\n2,3\n4", "line 4: expected 2 cells, found 1"),
         ("x,y\n1,2\n2,3\n\"4,5\n", "line 4: a quote opens here"),
         ("x,y\n1,NA\n2,NA\n", "no complete row: column \"y\""),
-        ("x,y\na,1\nb,2\nTotal,3\n", "line 4: this last row, \"Total\""),
+        ("x,y\na,1\nb,2\nTotal,3\n", "line 4: this row, \"Total\""),
         ("y\n\"1,000\"\n\"2,500\"\n", "--decimal"),
         ("y,y\n1,2\n", "several columns named \"y\""),
         ("x,yy\n1,2\n", "did you mean \"yy\"?"),

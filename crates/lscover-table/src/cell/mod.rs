@@ -10,8 +10,10 @@ use number::Amount;
 pub(crate) const STORED: char = '\u{1}';
 
 /// Spelt out, since `Na` and `Nan` are names.
-const USUAL_MARKS: [&str; 11] =
-    ["NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?"];
+const USUAL_MARKS: [&str; 14] = [
+    "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?", "n.a.", "N.A.",
+    "\\N",
+];
 const SPREADSHEET_ERRORS: [&str; 9] =
     ["#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
 
@@ -33,6 +35,8 @@ pub(crate) struct Lexicon {
     marks: Option<Vec<String>>,
     /// Those of the marks that are numbers, so that `-999` also stands for `-999.0`.
     pub numeric_marks: Vec<f64>,
+    /// Usual marks that are labels in this column.
+    pub labels: Vec<String>,
     /// Whether `1:02:03` is a duration and not a time of day.
     pub has_durations: bool,
     /// Whether `01234` is a code. It is in a workbook, which would have stored a number without it.
@@ -51,7 +55,7 @@ impl Lexicon {
     pub fn classify<'a>(&self, text: &'a str) -> Cell<'a> {
         let is_mark = match &self.marks {
             Some(marks) => marks.iter().any(|mark| mark == text),
-            None => USUAL_MARKS.contains(&text) || SPREADSHEET_ERRORS.contains(&text),
+            None => is_usual_mark(text) && !self.labels.iter().any(|label| label == text),
         };
         if text.is_empty() || is_mark {
             return Cell::Missing;
@@ -70,6 +74,10 @@ impl Lexicon {
             None => time::parse(text).map_or(Cell::Word, Cell::Time),
         }
     }
+}
+
+pub(crate) fn is_usual_mark(text: &str) -> bool {
+    USUAL_MARKS.contains(&text) || SPREADSHEET_ERRORS.contains(&text)
 }
 
 /// A cell by the usual marks, for finding the table in a file.

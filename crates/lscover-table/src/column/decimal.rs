@@ -34,6 +34,17 @@ fn fitted(case: Case<'_>) -> Option<Decimal> {
     if let Want::Number(notation) = &case.field.want { notation.decimal } else { None }
 }
 
+/// Whether new rows have a separator of their own that casts doubt on the fitted mark.
+fn suggests_other_mark(case: Case<'_>, fitted: Decimal) -> bool {
+    case.context.has_own_delimiter
+        && match case.context.delimiter {
+            Some(b';') => fitted == Decimal::Point,
+            Some(b',') => fitted == Decimal::Comma,
+            // The rest go with either mark, so a cell with the other one need not be thousands.
+            _ => case.tally.decimals.either[1 - fitted as usize].count > 0,
+        }
+}
+
 /// `None` if nothing shows the mark, and nothing depends on it.
 pub(crate) fn settle(case: Case<'_>, in_file: Shown) -> Result<Option<Decimal>, Problem> {
     let (evidence, own, likelier) = (&case.tally.decimals, shown(case), likelier(case));
@@ -62,7 +73,7 @@ pub(crate) fn settle(case: Case<'_>, in_file: Shown) -> Result<Option<Decimal>, 
     }
     let [with_point, with_comma] = &evidence.either;
     let by_custom = match case.context.delimiter {
-        _ if fitted(case).is_some() => true,
+        _ if fitted(case).is_some() => own != [0, 0] || !suggests_other_mark(case, likelier),
         Some(b';') => with_comma.count > 0,
         // Where spreadsheets write decimal commas, they write 1.200 for twelve hundred.
         Some(b'\t') if case.tally.has_whole_numbers => false,

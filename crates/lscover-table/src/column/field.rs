@@ -44,6 +44,8 @@ pub(crate) enum Reading {
 pub(crate) struct Context {
     /// The separator, if the file is text.
     pub delimiter: Option<u8>,
+    /// Whether it has a separator between columns, and the fitted file had not that one.
+    pub has_own_delimiter: bool,
     /// The decimal mark, if the user gave it.
     pub decimal: Option<Decimal>,
     pub encoding: &'static encoding_rs::Encoding,

@@ -17,12 +17,9 @@ const LINES: std::ops::Range<usize> = 8..400;
 const NIST: &[u8] = b"NIST/ITL StRD";
 const NIST_HEADER: &[u8] = b"\nData:";
 
-/// The encoding that a byte-order mark shows, or else the one `named`, or else the detector's.
-pub(crate) fn encoding(
-    input: &Input,
-    named: Option<&str>,
-    is_new: bool,
-) -> Result<&'static Encoding, Problem> {
+/// The encoding that a byte-order mark or valid UTF-8 shows, or else the one `named`, or else the
+/// detector's.
+pub(crate) fn encoding(input: &Input, named: Option<&str>) -> Result<&'static Encoding, Problem> {
     let unknown = |name: &str| Problem::UnknownEncoding(name.into());
     let by_name = |name: &str| {
         // Python's names, such as `latin-1` and `utf_16_le`, differ from the web's in their dashes.
@@ -37,8 +34,8 @@ pub(crate) fn encoding(
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&start, false);
     let detected = detector.guess(None, Utf8Detection::Allow);
-    // New rows inherit the fitted file's encoding, and may well have been saved in UTF-8.
-    let named = named.filter(|_| !(is_new && detected == UTF_8 && !start.is_ascii()));
+    // One name serves the fitted file and the new rows, and either may have been saved in UTF-8.
+    let named = named.filter(|_| detected != UTF_8 || start.is_ascii());
     Ok(Encoding::for_bom(&start).map(|(marked, _)| marked).or(named).unwrap_or(detected))
 }
 

@@ -70,10 +70,10 @@ pub(crate) fn find(
         let unnamed = usize::from(record.cells[0].is_empty() && named(record) + 1 == width);
         (matches(record), fits(record), named(record) + unnamed)
     });
-    // With no header, rows that lack their numbers are data too.
+    // With no header, rows that lack their numbers are data too. So are new rows with words there.
     let is_row = |record: &&Record| {
         let (numbers, cells) = count_numbers(numeric.iter().filter_map(|&c| record.cells.get(c)));
-        is_full(record) && numbers == cells && 2 * record.filled() > fullest
+        is_full(record) && (needs_name || numbers == cells) && 2 * record.filled() > fullest
     };
     let above = &records[..first_data.unwrap_or(0)];
     let data = above.len() - above.iter().rev().take_while(is_row).count();

@@ -1,21 +1,26 @@
 //! What is written around a table: units under its header, and notes and totals at its foot.
 //! Whatever is skipped here is reported, and a row that may be data never is.
 
+use std::collections::HashSet;
+
 use crate::cell::{self, Cell};
 use crate::text::record::{Dialect, Record, count_numbers, is_numeric};
 use crate::totals;
 
-/// How many records under the header are comments, rules or units.
-pub(crate) fn under_header(records: &[Record], dialect: Dialect, width: usize) -> usize {
+/// Whether a record is a comment or a rule.
+pub(crate) fn is_comment(record: &Record, width: usize) -> bool {
     let is_rule = |cell: &String| {
         cell.len() >= 3 && cell.bytes().all(|byte| matches!(byte, b'-' | b'=' | b'+' | b'_' | b':'))
     };
-    let is_comment = |record: &&Record| {
-        let first = &record.cells[0];
-        (first == "#" || first.starts_with("# ")) && (width == 1 || record.cells.len() != width)
-            || record.cells.iter().all(is_rule)
-    };
-    let comments = |records: &[Record]| records.iter().take_while(is_comment).count();
+    let first = &record.cells[0];
+    (first == "#" || first.starts_with("# ")) && (width == 1 || record.cells.len() != width)
+        || record.cells.iter().all(is_rule)
+}
+
+/// How many records under the header are comments, rules or units.
+pub(crate) fn under_header(records: &[Record], dialect: Dialect, width: usize) -> usize {
+    let comments =
+        |records: &[Record]| records.iter().take_while(|record| is_comment(record, width)).count();
     let above = comments(records);
     let Some((first, rest)) = records[above..].split_first() else { return above };
     let below = comments(rest);
@@ -56,6 +61,14 @@ fn is_units(record: &Record, data: &[Record], dialect: Dialect, width: usize) ->
     }
 }
 
+/// The rows above the last ones that each name a different summary, and those.
+fn split_summaries(rows: &[Record]) -> (&[Record], &[Record]) {
+    let mut seen = HashSet::new();
+    let labels = rows.iter().rev().map(|record| &record.cells[0]);
+    let summaries = labels.take_while(|&label| totals::is_summary(label) && seen.insert(label));
+    rows.split_at(rows.len() - summaries.count())
+}
+
 /// What the top of a table says about its foot.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
@@ -76,7 +89,8 @@ pub(crate) enum Foot {
 impl Shape {
     pub fn new(data: &[Record], dialect: Dialect, width: usize) -> Self {
         let mut firsts: Vec<&String> = data.iter().map(|record| &record.cells[0]).collect();
-        let totals = firsts.iter().filter(|cell| totals::is_label(cell, false)).count();
+        let above = &firsts[..split_summaries(data).0.len()];
+        let totals = above.iter().filter(|cell| totals::is_label(cell, false)).count();
         firsts.sort_unstable();
         firsts.dedup();
         let starts_with_numbers = is_numeric(data, 0);
@@ -108,13 +122,15 @@ impl Shape {
         let rows = &records[..notes.unwrap_or(records.len())];
         let is_total =
             |record: &Record| totals::is_label(&record.cells[0], self.starts_with_labels);
-        match rows.split_last().filter(|_| may_have_totals && !self.has_total_label) {
-            Some((last, above)) if is_total(last) && !above.iter().any(is_total) => {
+        let (above, summaries) = split_summaries(rows);
+        let total = summaries.iter().position(is_total).map(|index| above.len() + index);
+        match total.filter(|_| may_have_totals && !self.has_total_label) {
+            Some(index) if !above.iter().any(is_total) => {
                 // Totals of a few columns cannot be an observation, as a whole row might be.
-                let is_whole = above.last().is_none_or(|row| last.filled() >= row.filled());
-                Some(match is_whole {
-                    true => Foot::Totals(last.start, last.cells[0].clone()),
-                    false => Foot::Notes(last.start),
+                let (total, whole) = (&rows[index], rows[..index].last().map_or(0, Record::filled));
+                Some(match rows[index..].iter().any(|row| row.filled() >= whole) {
+                    true => Foot::Totals(total.start, total.cells[0].clone()),
+                    false => Foot::Notes(total.start),
                 })
             }
             _ => notes.map(|index| Foot::Notes(records[index].start)),

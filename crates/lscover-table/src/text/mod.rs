@@ -24,9 +24,8 @@ use margins::{Foot, Shape};
 use record::{Dialect, Record};
 use rows::RowParser;
 
-use crate::cell::Cell;
+use crate::cell::{self, Cell};
 use crate::column::decoder::{Decoder, Pass, lock};
-use crate::column::field::Field;
 use crate::error::Problem;
 use crate::input::Input;
 use crate::options::{Progress, Purpose, ReadOptions};
@@ -68,7 +67,7 @@ impl TextSource {
         let is_new = purpose != Purpose::Fitting;
         let encoding = match sheet {
             Some(_) => UTF_8,
-            None => head::encoding(&input, options.encoding.as_deref(), is_new)?,
+            None => head::encoding(&input, options.encoding.as_deref())?,
         };
         let Head { text, is_whole, line_end } = Head::read(&input, encoding, options.header)?;
         let expected: Vec<String> = expected.iter().map(|name| fold(name)).collect();
@@ -150,19 +149,37 @@ impl TextSource {
         rows.iter().map(|record| record.cells.as_slice()).collect()
     }
 
-    /// Parses the whole text on all threads, and says what it skipped.
-    pub fn read(&self, pass: &Pass<'_>, progress: Progress<'_>) -> Result<String, Problem> {
+    /// The cells of the row of units, if there is one.
+    pub fn units(&self) -> Vec<String> {
+        let is_units = |record: &&Record| !margins::is_comment(record, self.shape.width);
+        self.under_header.iter().find(is_units).map(|row| row.cells.clone()).unwrap_or_default()
+    }
+
+    /// Parses the whole text on all threads, and says what it skipped. Under their header, new rows
+    /// may have no units but the `fitted_units`.
+    pub fn read(
+        &self,
+        pass: &Pass<'_>,
+        fitted_units: &[String],
+        progress: Progress<'_>,
+    ) -> Result<String, Problem> {
         let (mut shape, mut lines_of_units) = (self.shape, self.under_header.len());
         if self.is_new {
             // Here the fitted model says which columns hold numbers, and the cells need not.
             let numeric =
                 || pass.fields.iter().filter(|field| matches!(field.want, Want::Number(_)));
-            let is_row = |record: &Record| {
-                let has_word =
-                    |field: &Field| record.meanings().nth(field.column) == Some(Cell::Word);
-                shape.fits(record) && !numeric().any(has_word)
+            let words = |record: &Record| -> Vec<String> {
+                let cells = numeric().filter_map(|field| record.cells.get(field.column));
+                cells.filter(|text| cell::classify(text) == Cell::Word).cloned().collect()
             };
-            lines_of_units *= usize::from(!self.under_header.iter().all(is_row));
+            let is_row = |record: &Record| shape.fits(record) && words(record).is_empty();
+            let may_go = |record: &Record| {
+                let units = if shape.fits(record) { words(record) } else { record.cells.clone() };
+                margins::is_comment(record, shape.width)
+                    || !units.is_empty() && units.iter().all(|unit| fitted_units.contains(unit))
+            };
+            let above = &self.under_header;
+            lines_of_units *= usize::from(!above.iter().all(is_row) && above.iter().all(may_go));
             shape.starts_with_numbers &= numeric().any(|field| field.column == 0);
         }
         let Shape { dialect, width, .. } = shape;

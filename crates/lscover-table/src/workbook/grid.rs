@@ -54,16 +54,21 @@ impl Grid {
             return Err("a cell is out of place");
         }
         let mut filled = Vec::new();
+        let find = |position| self.cells.binary_search_by_key(&position, |(at, _)| *at).ok();
+        let is_blank =
+            |found: usize| matches!(&self.text[self.cells[found].1.clone()], "" | "\"\"");
         for &Dimensions { start: (top, left), end: (bottom, _) } in merged {
-            if let Ok(found) = self.cells.binary_search_by_key(&(top, left), |(at, _)| *at) {
+            if let Some(found) = find((top, left)) {
+                // Some programs write ranges that overlap, so one ends at the next filled cell.
                 let rows = top + 1..=bottom.min(last_row);
+                let rows = rows.take_while(|&row| find((row, left)).is_none_or(is_blank));
                 filled.extend(rows.map(|row| ((row, left), self.cells[found].1.clone())));
             }
             if filled.len() > MAX_FILLED {
                 return Err("its merged ranges hold over ten million cells");
             }
         }
-        // What a merged range shows prevails over anything that it hides.
+        // A merged value prevails over the blank cells that it hides.
         self.cells.splice(..0, filled);
         self.cells.sort_by_key(|(position, _)| *position);
         self.cells.dedup_by_key(|(position, _)| *position);
@@ -79,5 +84,21 @@ impl Grid {
             at = (row, column);
         }
         Ok(text.into_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_merged_range_ends_at_the_next_filled_cell() {
+        let mut grid = Grid::default();
+        for (row, label) in [(0, "a"), (1, ""), (2, "b"), (4, "c")] {
+            grid.add((row, 0), &Data::String(label.into()));
+        }
+        let merged = [Dimensions::new((0, 0), (3, 0)), Dimensions::new((2, 0), (4, 0))];
+        let text = String::from_utf8(grid.into_text(&merged).unwrap()).unwrap();
+        assert_eq!(text.replace('"', ""), "a\na\nb\nb\nc");
     }
 }

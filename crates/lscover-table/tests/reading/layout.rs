@@ -47,7 +47,7 @@ fn a_row_that_may_be_data_is_never_skipped() {
         (format!("{CLEAN}l0,,\n"), "line 6: expected a number"),
         (CLEAN.replace("1.5,a,1", "l.5,a,"), "line 2: expected a number"),
         ("c,y\nvan,1\nNew York,2\nNew Yo".into(), "line 4: expected 2 cells, found 1"),
-        ("c,y\na,1\nb,2\nTotal,3\n\nSource: us\n".into(), "line 4: this last row, \"Total\""),
+        ("c,y\na,1\nb,2\nTotal,3\n\nSource: us\n".into(), "line 4: this row, \"Total\""),
         (table_of(',', &made(14, |row| row.to_string())) + "91,42\n", "data row 15 is the sum"),
     ];
     for (text, message) in cases {
@@ -137,4 +137,25 @@ fn bytes_are_decoded_or_refused() {
     );
     assert_refused(named(b"\xe9,y\n1,1\n", "utf-8"), "line 1: ");
     assert_refused(named(b"c,y\n", "morse"), "expected an encoding");
+}
+
+#[test]
+fn totals_are_refused_wherever_they_are_and_however_rounded() {
+    let shops = made(20, |row| format!("shop {row}x,{}.25,{}.51\n", row % 5, row % 4)).concat();
+    let table = |above: &str, below: &str| format!("name,x,y\n{above}{shops}{below}");
+    let cases = [
+        (table("", "Total,45,40.2\nAverage,2.25,2.01\n"), "line 22: this row, \"Total\""),
+        (table("", "Total,1,1\nMax,4.25,3.51\n"), "line 22: this row, \"Total\""),
+        (table("", "Summe,45,40\n"), "data row 21 is the sum"),
+        (table("", "Mittel,2.25,2.01\nSumme,45,40.2\nZahl,20,20\n"), "data row 22 is the sum"),
+        (table("", &format!("Total,45,40.2\n{shops}Total,45,40.2\n")), "data row 21 is the sum"),
+        (table("Summe,45,40\n", "Mittel,2.25,2.01\n"), "data row 1 is the sum"),
+    ];
+    for (text, message) in cases {
+        assert_refused(try_read(&text), message);
+    }
+    assert_eq!(read(table("", "Total,1,2\nTotal,2,1\nTotal,3,3\n")).rows(), 23);
+    assert_eq!(read(table("", "Max,1,2\nmall,45,90\n")).rows(), 22);
+    let doubling = made(20, |row| format!("{},{}\n", 1 << row, 3 << row)).concat();
+    assert_eq!(read(format!("x,y\n{doubling}")).rows(), 20);
 }

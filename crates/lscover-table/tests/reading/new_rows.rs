@@ -1,6 +1,6 @@
 //! New rows are read as the fitted ones were, and none of them vanishes.
 
-use lscover_columns::Table;
+use lscover_columns::{Table, Want};
 use lscover_table::{ReadOptions, Source};
 
 use crate::support::*;
@@ -65,6 +65,60 @@ fn labels_among_codes_are_neither_units_nor_a_note() {
     let codes = "1,2\n".repeat(20);
     let new = read_new(&fitted, &["a", "b"], format!("a,b\nmore,more\n{codes}3 or more,more\n"));
     assert_eq!(new.unwrap().rows(), 22);
-    let new = read_new(&fitted, &["a", "x"], format!("a,x\nname,km\n{codes}\nSource: us\n"));
+    let new = read_new(&fitted, &["a", "x"], format!("a,x\n# by hand\n{codes}\nSource: us\n"));
     assert_eq!(new.unwrap().rows(), 20);
+}
+
+#[test]
+fn only_the_fitted_units_are_skipped_under_the_header() {
+    let fitted = read("c,x,z,y\n,km,min,kg\na,1,2,3\nb,2,3,4\n");
+    let new =
+        |first: &str| read_new(&fitted, &["x", "z"], format!("c,z,x\n{first}\na,5,6\nb,7,8\n"));
+    assert_eq!(cells(&new(",min,km").unwrap(), "x"), [6.0, 8.0]);
+    assert_refused(new("a,tbd,tbd"), "line 2: expected a number in column \"x\", found \"tbd\"");
+    assert_refused(new(",min,mi"), "line 2: expected a number");
+
+    let (file, options) = (saved("a,tbd,tbd\na,5,6\nb,7,8\n"), ReadOptions::default());
+    let source = Source::open_new_rows(file.path(), &options, &["column_2".into()], false).unwrap();
+    assert!(source.description().ends_with("data from line 1"), "{}", source.description());
+}
+
+#[test]
+fn another_separator_puts_the_fitted_decimal_mark_in_doubt() {
+    let (commas, points) = (read("n;x;y\n1;2,5;1\n2;3,5;2\n"), read("n,x,y\n1,2.5,1\n2,3.5,2\n"));
+    let cases = [
+        (&commas, "n,x\n1,5.383\n", None),
+        (&commas, "n\tx\n1\t5.383\n", None),
+        (&points, "n;x\n1;5,383\n", None),
+        (&commas, "n;x\n1;5.383\n", Some(5383.0)),
+        (&commas, "n\tx\n1\t5,383\n", Some(5.383)),
+        (&points, "n,x\n1,\"5,383\"\n", Some(5383.0)),
+        (&points, "n;x\n1;5.383\n2;0.5\n", Some(5.383)),
+    ];
+    for (fitted, text, expected) in cases {
+        let new = read_new(fitted, &["n", "x"], text);
+        match expected {
+            Some(value) => assert_eq!(cells(&new.unwrap(), "x")[0], value, "{text}"),
+            None => assert_refused(new, "give --decimal"),
+        }
+    }
+}
+
+#[test]
+fn an_encoding_that_is_named_for_new_rows_leaves_a_file_in_utf8_alone() {
+    let options = ReadOptions { encoding: Some("cp1250".into()), ..Default::default() };
+    let fitted = read_with(saved("c,y\nPoznań,1\n"), &options, Want::Any).unwrap();
+    assert_eq!(shown(&fitted, "c"), ["Poznań"]);
+    assert_eq!(shown(&read_new(&fitted, &["c"], b"c\nPozna\xf1\n").unwrap(), "c"), ["Poznań"]);
+}
+
+#[test]
+fn a_fitted_label_is_no_missing_mark() {
+    let fitted = read_fixture("str_NA.parquet");
+    let name = &fitted.columns().iter().find(|c| c.labels.contains(&"NA".into())).unwrap().name;
+    let new =
+        read_new(&fitted, &[name, "y"], format!("{name},y\nNA,NA\nNULL,n.a.\nNA,\\N\nNA,1\n"));
+    let new = new.unwrap();
+    assert_eq!(shown(&new, name), ["NA", "", "NA", "NA"]);
+    assert_eq!(shown(&new, "y"), ["", "", "", "1"]);
 }
