@@ -139,7 +139,7 @@ impl Frame {
     }
 }
 
-fn coded<T: std::hash::Hash + Eq>(
+pub(crate) fn coded<T: std::hash::Hash + Eq>(
     name: &str,
     cells: impl IntoIterator<Item = Option<T>>,
     label: impl Fn(T) -> String,

@@ -6,6 +6,8 @@
 mod column;
 mod error;
 mod frame;
+#[cfg(feature = "polars")]
+mod from_polars;
 pub mod label;
 mod names;
 mod table;
