@@ -30,7 +30,7 @@ pub struct Options {
     /// Whether a pilot share of the rows chooses the features, a map of the response and a spread.
     pub learn: bool,
     /// The share of the rows that chose the features before they reached this crate. They are
-    /// [those of the pilot](crate::Plan::pilot_rows), and are never ranked.
+    /// [those of the pilot](crate::Plan::pilot_rows), and are never ranked. `learn` sets its own share.
     pub pilot_share: Option<f64>,
     /// What becomes of a row that lacks a feature. `None` keeps it under `learn`, and else drops it.
     pub missing: Option<Missing>,
@@ -106,10 +106,6 @@ impl Options {
             (
                 self.pilot_share.is_some_and(|share| !(0.0 < share && share < 1.0)),
                 "expected the pilot's share to lie strictly between 0 and 1",
-            ),
-            (
-                self.learn && self.pilot_share.is_some(),
-                "--learn chooses its own features, so it takes none that a pilot chose",
             ),
             (self.levels.is_empty(), "expected at least one level"),
             (self.levels.iter().enumerate().any(is_repeated), "expected each level once"),

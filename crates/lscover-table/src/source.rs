@@ -121,6 +121,7 @@ impl Source {
         let marks = self.options.missing_marks.as_deref().or((!has_marks).then_some(&[]));
         let mut lexicon = Lexicon::with_marks(marks);
         lexicon.has_durations = is_numeric;
+        lexicon.has_flags = is_numeric && self.purpose != Purpose::Fitting;
         lexicon.has_padded_codes = self.sheets.is_some() && !is_numeric;
         let name = self.names().shown[*column].clone();
         let labels = self.options.precedent.marks_as_labels.iter();

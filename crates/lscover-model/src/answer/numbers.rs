@@ -49,11 +49,12 @@ impl NewRows<'_> {
         Ok(Array3::from_shape_vec(shape, ends).expect("whole rows"))
     }
 
-    /// The threshold as a distance from each row's prediction, on the scale that is fitted.
+    /// The threshold as a distance from each row's prediction. Fails for a mapped response.
     pub fn radii(&self, level: Level) -> Result<Vec<f64>> {
-        if self.fitted.is_learned() {
-            let advice =
-                "a learnt model's threshold is in no units of the table; ask for intervals";
+        let design = &self.fitted.design;
+        if (0..design.responses.len()).any(|response| design.is_transformed(response)) {
+            let advice = "a function of the response is fitted, so a radius is not in its units; \
+                          ask for intervals";
             return Err(Error::Options(advice.into()));
         }
         self.gather(|batch| {

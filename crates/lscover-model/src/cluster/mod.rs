@@ -5,7 +5,7 @@
 //!
 //! | on each partition | in one place |
 //! |---|---|
-//! | `judge` its columns | [`Verdict::of_largest`] |
+//! | `tallies` of its columns | `verdict`: which are left out |
 //! | `roll`: count its rows, and list its levels | `shares`: draw the pilot |
 //! | `sample` the rows that choose, if any do | `blueprint`: settle the design |
 //! | `for_each_piece` of its design rows | `assemble` the model |
@@ -17,5 +17,5 @@ mod roll;
 mod sample;
 
 pub use blueprint::{Blueprint, Piece, Ranges};
-pub use roll::{Roll, Verdict};
+pub use roll::{Roll, Tallies, Verdict};
 pub use sample::{Sample, Share};

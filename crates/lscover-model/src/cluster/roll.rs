@@ -1,32 +1,31 @@
 //! What a partition says of its columns, and of its usable rows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use lscover_columns::Table;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::data::records::Records;
 use crate::roles::plan::Plan;
-use crate::roles::selection::{Screened, Selection, screen_part};
-use crate::{Error, Result};
+use crate::roles::screening::Tally;
+use crate::roles::selection::{Screened, Selection, decide, tally};
 
-/// Which columns one partition takes for ids, dates and the like, or why it cannot tell.
+/// A partition's counts of each column that may be left out, and a hash of each of its labels.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tallies(Vec<(usize, Tally, Vec<u64>)>);
+
+/// Which columns are left out as ids, dates and the like.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
-    rows: usize,
     pub(super) screened: Screened,
-    doubt: Option<String>,
 }
 
-impl Verdict {
-    /// The largest partition speaks for all, since to count the different ids of the whole table
-    /// would move them all. Its dead band keeps the guarantee, as it does on one machine.
-    pub fn of_largest(all: Vec<Self>) -> Result<Self> {
-        let largest = all.into_iter().rev().max_by_key(|verdict| verdict.rows).unwrap_or_default();
-        largest.doubt.clone().map_or(Ok(largest), |doubt| Err(Error::Options(doubt)))
-    }
+fn hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 
 /// A partition's rows in counts, and the levels that they hold.
@@ -45,19 +44,36 @@ pub struct Roll {
 }
 
 impl Plan {
-    /// Whether any column is left for [`Self::judge`] to take or leave. Under `learn` the pilot does.
+    /// Whether any column is left for [`Self::verdict`] to take or leave. Under `learn` the pilot does.
     pub fn needs_verdict(&self) -> bool {
         let mut used = self.formula.terms.iter().flatten();
         !self.options.learn && used.any(|&atom| self.formula.atoms[atom].is_implied)
     }
 
-    /// The verdict of one partition.
-    pub fn judge(&self, table: Arc<dyn Table>) -> Verdict {
-        let rows = table.rows();
-        match screen_part(self, &Records::new(table, Vec::new()), None, false) {
-            Ok(screened) => Verdict { rows, screened, doubt: None },
-            Err(error) => Verdict { rows, doubt: Some(error.to_string()), ..Verdict::default() },
+    /// The tallies of one partition.
+    pub fn tallies(&self, table: Arc<dyn Table>) -> Result<Tallies> {
+        let own = tally(self, &Records::new(table.clone(), Vec::new()), None)?;
+        let with_labels = |(atom, tally): (usize, Tally)| {
+            let columns =
+                self.formula.atoms[atom].expression.variables().map(|need| &table.columns()[need]);
+            let labels = columns.flat_map(|column| &column.labels);
+            (atom, tally, labels.map(|label| hash(label)).collect())
+        };
+        Ok(Tallies(own.into_iter().map(with_labels).collect()))
+    }
+
+    /// Judges the counts of all the partitions together. One row changes each by at most 1, so the
+    /// dead bands keep the guarantee, as they do on one machine.
+    pub fn verdict(&self, all: Vec<Tallies>) -> Result<Verdict> {
+        let mut merged = IndexMap::<usize, (Tally, HashSet<u64>)>::new();
+        for (atom, tally, labels) in all.into_iter().flat_map(|own| own.0) {
+            let entry = merged.entry(atom).and_modify(|known| known.0 = known.0.merge(tally));
+            entry.or_insert((tally, HashSet::new())).1.extend(labels);
         }
+        let whole = merged
+            .into_iter()
+            .map(|(atom, (tally, labels))| (atom, tally.with_labels(labels.len())));
+        Ok(Verdict { screened: decide(self, whole.collect(), false)? })
     }
 
     /// The roll of one partition.
@@ -65,7 +81,6 @@ impl Plan {
         let selection = self.usable_rows(&table, verdict)?;
         let (schema, account) = (&selection.schema, self.account(&selection, &verdict.screened));
         let labels = schema.group.map_or(&[][..], |variable| schema.levels(variable));
-        let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let others = schema.variables.iter().enumerate().filter(|(v, _)| Some(*v) != schema.group);
         let columns = others.map(|(variable, own)| {
             (selection.records.table_column(variable), (own.levels.clone(), own.has_gaps))
@@ -77,10 +92,7 @@ impl Plan {
             weightless: account.weightless_rows,
             missing: account.missing,
             columns: columns.collect(),
-            groups: labels
-                .iter()
-                .map(|label| hasher.hash_one(schema.letter_case.key(label)))
-                .collect(),
+            groups: labels.iter().map(|label| hash(&schema.letter_case.key(label))).collect(),
         })
     }
 

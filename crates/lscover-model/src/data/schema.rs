@@ -86,7 +86,11 @@ impl Schema {
                 let earlier = responses.iter().filter(|r| r.position < variable.position).count();
                 Ok(variable.position.checked_sub(earlier).filter(|&c| c < names.shown.len()))
             }
-            false => names.by_name(&variable.name),
+            // A feature `Y` does not stand in for a response `y` that the table lacks.
+            false => Ok(names.by_name(&variable.name)?.filter(|&column| {
+                let found = &names.shown[column];
+                *found == variable.name || self.variables.iter().all(|other| other.name != *found)
+            })),
         };
         let columns: Vec<_> = self.variables.iter().map(find).collect::<Result<_>>()?;
         let has_responses = columns[self.response_span()].iter().any(Option::is_some);

@@ -34,8 +34,8 @@ impl Draw {
         let level = *highest.expect("the options were checked");
         let needed = settings.ranked_needed(level, options.side, responses) as usize;
         let size = |observations: usize| match options.pilot_share {
+            _ if options.learn => lscover_learn::pilot_size(observations),
             Some(share) => (share * observations as f64).ceil() as usize,
-            None if options.learn => lscover_learn::pilot_size(observations),
             None => (observations / PLAIN_SHARE).min(PLAIN_MOST),
         };
         // The sizes of the other groups must not sway the pilot, so its rows are capped by a constant.

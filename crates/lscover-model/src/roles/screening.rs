@@ -61,7 +61,7 @@ impl fmt::Display for LeftOut {
 }
 
 /// The counts by which one column is judged.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Tally {
     kind: Kind,
     rows: usize,
@@ -105,6 +105,31 @@ impl Tally {
         let is_crowded = column.labels.len() > MOST_LEVELS && !column.is_declared_category;
         let kind = if is_crowded { Kind::Text } else { column.kind };
         Ok(Self { kind, rows, filled, variety, may_be_sparse })
+    }
+
+    /// The counts of two partitions together. A value that is in both is counted twice.
+    pub fn merge(self, other: Self) -> Self {
+        // A partition in which a column is empty takes it for numbers.
+        let typed = if self.filled == 0 { other } else { self };
+        let counts = |own: Self| own.variety.map_or((0, 0), |(_, all, distinct)| (all, distinct));
+        let (first, second) = (counts(self), counts(other));
+        Self {
+            kind: if other.kind == Kind::Text { Kind::Text } else { typed.kind },
+            rows: self.rows + other.rows,
+            filled: self.filled + other.filled,
+            variety: typed
+                .variety
+                .map(|(share, ..)| (share, first.0 + second.0, first.1 + second.1)),
+            ..typed
+        }
+    }
+
+    /// For text, with the true number of different labels.
+    pub fn with_labels(self, count: usize) -> Self {
+        let is_text = self.kind == Kind::Category;
+        let own =
+            |(share, counted, distinct)| (share, counted, if is_text { count } else { distinct });
+        Self { variety: self.variety.map(own), ..self }
     }
 
     pub fn verdict(self) -> Option<LeftOut> {

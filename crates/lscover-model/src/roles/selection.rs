@@ -20,23 +20,29 @@ pub(crate) type Screened = IndexMap<usize, LeftOut>;
 
 /// Judges each column that only a default brought in: on the rows of `pilot`, or else on all.
 pub(crate) fn screen(plan: &Plan, rows: &Records, pilot: Option<&[usize]>) -> Result<Screened> {
-    screen_part(plan, rows, pilot, true)
+    let mut tallies = tally(plan, rows, pilot)?;
+    let kept = |atom: &usize| tallies.get(atom).is_none_or(|tally| tally.verdict().is_none());
+    let features = plan.formula.terms.iter().flatten().copied().filter(kept);
+    let atoms = features.map(|atom| &plan.formula.atoms[atom]).chain(&plan.formula.responses);
+    let required: IndexSet<usize> = atoms.flat_map(|atom| atom.expression.variables()).collect();
+    // Sparse numbers go too if they leave no row at all. This rule needs no dead band: a table that
+    // differs in one row has one complete row at most, and no finite answer above level 1/2.
+    let is_starved = !plan.options.keeps_missing()
+        && !has_complete_row(&rows.in_columns(Vec::from_iter(required)))?;
+    tallies.values_mut().for_each(|tally| tally.may_be_sparse |= is_starved);
+    decide(plan, tallies, pilot.is_some())
 }
 
-/// As [`screen`], on rows that may be only one partition of the table.
-pub(crate) fn screen_part(
+/// The counts of each atom that only a default brought in.
+pub(crate) fn tally(
     plan: &Plan,
     rows: &Records,
     pilot: Option<&[usize]>,
-    is_whole: bool,
-) -> Result<Screened> {
-    let (mut tallies, mut required) = (Vec::new(), Vec::new());
+) -> Result<IndexMap<usize, Tally>> {
+    let mut tallies = IndexMap::new();
     for atom in plan.formula.terms.iter().flatten().copied().collect::<IndexSet<_>>() {
         let Atom { expression, is_implied, .. } = &plan.formula.atoms[atom];
-        let Some(need) = expression.bare().filter(|_| *is_implied) else {
-            required.extend(expression.variables());
-            continue;
-        };
+        let Some(need) = expression.bare().filter(|_| *is_implied) else { continue };
         let records = rows.in_columns(vec![need]);
         let is_unnamed =
             plan.names.has_header && plan.names.written[plan.needs()[need].column].is_empty();
@@ -45,24 +51,25 @@ pub(crate) fn screen_part(
             let column = records.column(0).name.clone();
             return Err(Error::Undecided { column, reason: LeftOut::Identifiers });
         }
-        let tally =
-            Tally::of(&records, pilot, is_unnamed || (is_text && !plan.options.keeps_missing()))?;
-        required.extend(tally.verdict().is_none().then_some(need));
-        tallies.push((atom, need, tally));
+        let may_be_sparse = is_unnamed || (is_text && !plan.options.keeps_missing());
+        tallies.insert(atom, Tally::of(&records, pilot, may_be_sparse)?);
     }
-    required.extend(plan.formula.responses.iter().flat_map(|atom| atom.expression.variables()));
-    // Sparse numbers go too if they leave no row at all. This rule needs no dead band: a table that
-    // differs in one row has one complete row at most, and no finite answer above level 1/2.
-    let is_starved =
-        is_whole && !plan.options.keeps_missing() && !has_complete_row(&rows.in_columns(required))?;
+    Ok(tallies)
+}
+
+/// Fails if one row could tip a tally, unless they are a pilot's, which may choose anything.
+pub(crate) fn decide(
+    plan: &Plan,
+    tallies: IndexMap<usize, Tally>,
+    is_of_pilot: bool,
+) -> Result<Screened> {
     let mut screened = Screened::new();
-    for (atom, need, mut tally) in tallies {
-        tally.may_be_sparse |= is_starved;
+    for (atom, tally) in tallies {
         match (tally.verdict(), tally.nearby_verdict()) {
             (Some(reason), _) => drop(screened.insert(atom, reason)),
-            // The pilot is not ranked, so it may choose anything.
-            (None, Some(reason)) if pilot.is_none() => {
-                let column = rows.table.columns()[need].name.clone();
+            (None, Some(reason)) if !is_of_pilot => {
+                let need = plan.formula.atoms[atom].expression.bare().expect("it is a column");
+                let column = plan.names.shown[plan.needs()[need].column].clone();
                 return Err(Error::Undecided { column, reason });
             }
             (None, _) => {}

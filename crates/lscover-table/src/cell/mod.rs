@@ -39,6 +39,8 @@ pub(crate) struct Lexicon {
     pub labels: Vec<String>,
     /// Whether `1:02:03` is a duration and not a time of day.
     pub has_durations: bool,
+    /// Whether `true` and `false` are 1 and 0, as for a model that was fitted to them as numbers.
+    pub has_flags: bool,
     /// Whether `01234` is a code. It is in a workbook, which would have stored a number without it.
     pub has_padded_codes: bool,
 }
@@ -65,6 +67,8 @@ impl Lexicon {
         }
         let stored = text.strip_prefix(STORED).and_then(|digits| digits.parse().ok());
         let exact = stored.or_else(|| time::duration(text, self.has_durations));
+        let flag = || ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+        let exact = exact.or_else(|| flag().filter(|_| self.has_flags).map(|flag| flag as f64));
         let is_marked = |value: &f64| self.numeric_marks.contains(value);
         match exact.map(Amount::exact).or_else(|| number::parse(text)) {
             Some(amount) if amount.values[0].is_some_and(f64::is_nan) => Cell::Gap,
