@@ -3,7 +3,7 @@
 use lscover::predictor::cluster::Part;
 use lscover_model::Plan;
 use lscover_model::assessment::Account;
-use lscover_model::cluster::{Blueprint, Ranges, Roll, Sample, Share, Verdict};
+use lscover_model::cluster::{Blueprint, Ranges, Roll, Sample, Share};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -26,9 +26,9 @@ fn decode_all<T: DeserializeOwned>(messages: &[Bytes]) -> Result<Vec<T>> {
 }
 
 #[pyfunction]
-pub fn judge(py: Python<'_>, keywords: Keywords, columns: Columns) -> Result<Bytes> {
+pub fn tallies(py: Python<'_>, keywords: Keywords, columns: Columns) -> Result<Bytes> {
     run(py, false, move || {
-        keywords.plan(&columns.0).and_then(|(plan, table)| encode(&plan.judge(table)))
+        keywords.plan(&columns.0).and_then(|(plan, table)| encode(&plan.tallies(table)?))
     })
 }
 
@@ -77,8 +77,8 @@ impl Agreement {
         self.0.has_pilot()
     }
 
-    fn verdict(&self, verdicts: Vec<Bytes>) -> Result<Bytes> {
-        encode(&Verdict::of_largest(decode_all(&verdicts)?)?)
+    fn verdict(&self, tallies: Vec<Bytes>) -> Result<Bytes> {
+        encode(&self.0.verdict(decode_all(&tallies)?)?)
     }
 
     /// Each partition's share, and whether it must send a sample.

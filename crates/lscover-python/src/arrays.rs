@@ -5,7 +5,8 @@ use std::ops::Range;
 use lscover::Rows;
 use lscover::data::{Batch, OwnedRows, Source};
 use lscover::ndarray::{ArrayView, Dimension, Ix1, Ix2};
-use numpy::{PyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{PyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -30,9 +31,12 @@ impl<'py, D: Dimension> FromPyObject<'_, 'py> for Held<D> {
     #[allow(unsafe_code, reason = "a borrow that is tied to the GIL cannot be kept by a predictor")]
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = object.cast::<PyArray<f64, D>>()?;
+        if !array.is_aligned() {
+            return Err(PyValueError::new_err("expected an aligned array"));
+        }
         // SAFETY: NumPy neither frees nor moves the memory of an array that is referred to, and the
-        // view is lent for no longer than the reference is held. The package has checked that the
-        // array is aligned, and tells its users to leave it unchanged.
+        // view is lent for no longer than the reference is held. The package tells its users to
+        // leave the array unchanged.
         let view = unsafe { array.as_raw_array().deref_into_view() };
         Ok(Self { view, _owner: object.to_owned().unbind() })
     }

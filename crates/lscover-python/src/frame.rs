@@ -65,7 +65,7 @@ pub fn names(header: Vec<String>) -> Names {
     Names::new(Some(header), width)
 }
 
-/// For the position of each needed column: whether it is wanted as a number, a category or any.
+/// For the position of each needed column: `number`, `category`, `any` or `if readable`.
 pub type Wanted = HashMap<usize, &'static str>;
 
 pub fn wanted(needs: &[Need]) -> Wanted {
@@ -73,6 +73,7 @@ pub fn wanted(needs: &[Need]) -> Wanted {
     for need in needs {
         let want = match (&need.want, wanted.get(&need.column).copied()) {
             (Want::Number(_), _) | (_, Some("number")) => "number",
+            (Want::IfReadable, earlier) => earlier.unwrap_or("if readable"),
             (Want::Category, None | Some("category")) => "category",
             _ => "any",
         };

@@ -4,6 +4,7 @@ mod agreement;
 mod answers;
 mod arrays;
 mod bytes;
+mod checksum;
 mod cluster;
 mod failure;
 mod fitting;
@@ -23,10 +24,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     #[pymodule_export]
     use crate::{
-        agreement::{Agreed, Agreement, judge, roll, sample},
+        agreement::{Agreed, Agreement, roll, sample, tallies},
         answers::{
             check, costs, distribution, ends, new_columns, p_values, predictions, radii, sheet,
         },
+        checksum::checksum,
         cluster::{accept, evidence, factor, merge, ship, sketch, solve, windows},
         failure::MissingCell,
         fitting::{check_finite, fit_arrays, fit_table, pilot_rows},

@@ -35,6 +35,7 @@ pub struct Keywords {
     bound: String,
     seed: u64,
     time: Option<String>,
+    inspects_all: bool,
 }
 
 impl Keywords {
@@ -68,7 +69,7 @@ impl Keywords {
             bound: Bound::parse_or_auto(&self.bound)?,
             seed: self.seed,
             time: self.time,
-            ..Options::default()
+            inspects_all: self.inspects_all,
         })
     }
 }

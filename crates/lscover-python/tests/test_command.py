@@ -111,3 +111,14 @@ def test_arrays_give_the_answers_of_their_file(data, tmp_path, name):
         table[["lower", "upper"]], certificate.predict_interval(X, None, weights), rtol=1e-8
     )
     assert_allclose(table["p_value"], certificate.p_value(X, y, sample_weight=weights))
+
+
+@pytest.mark.parametrize("name", ["pandas.csv", "pandas.parquet"])
+def test_a_model_of_booleans_scores_their_file(stones, tmp_path, name):
+    X = stones[["carat"]].assign(is_ideal=stones.cut == "Ideal")
+    certificate = lscover.certify(X, stones.price)
+    certificate.save(tmp_path / "model")
+    WRITERS[name](X, tmp_path / name)
+    assert_same_table(
+        certificate.predict_frame(X), command("predict", tmp_path / "model", tmp_path / name)
+    )

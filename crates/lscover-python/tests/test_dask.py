@@ -123,7 +123,25 @@ def shuffled(table):
     return dd.from_pandas(table, npartitions=5).shuffle("k")
 
 
+def values_of(step):
+    def pair(table):
+        frame = step(dd.from_pandas(table, npartitions=5))
+        return frame[["a"]].values, frame.y.values
+
+    return pair
+
+
+def reordered_apart(table):
+    frame = dd.from_pandas(table, npartitions=5).clear_divisions()
+    return frame[["a"]].reset_index(drop=True), frame.y.sample(frac=1).reset_index(drop=True)
+
+
 UNTRUSTED = {
+    "values of a sample": values_of(lambda frame: frame.sample(frac=1)),
+    "values of a map": values_of(
+        lambda frame: frame.map_partitions(lambda own: own.sample(frac=1))
+    ),
+    "reordered apart": reordered_apart,
     "values of a shuffle": lambda t: (shuffled(t)[["a"]].values, shuffled(t).y.values),
     "persisted values": lambda t: dask.persist(shuffled(t)[["a"]].values, shuffled(t).y.values),
     "persisted apart": lambda t: dask.persist(
@@ -154,6 +172,7 @@ def test_frames_that_are_persisted_apart_are_paired_by_their_index(data):
 MODELS = {
     "categories": ("price ~ . - lot", {"missing": "drop"}),
     "segments": ("log(price) ~ poly(carat, 2) * cut", {"by": "region", "missing": "keep"}),
+    "many levels": ("price ~ carat + C(shop)", {}),
     "groups": ("price ~ carat + region", {"groups": "lot", "sample_weight": "depth"}),
     "confidence": ("price ~ s(carat)", {"confidence": 0.9, "side": "upper", "ridge": "auto"}),
     "learn": ("price ~ . - lot", {"learn": True}),
@@ -167,6 +186,7 @@ def test_a_frame_gives_the_answers_of_one_machine(stones, tmp_path, formula, set
         stones.sort_values(["region", "cut"]).reset_index(drop=True).assign(lot=np.arange(600) // 3)
     )
     table.iloc[5:400:40, 2] = None
+    table["shop"], stones["shop"] = (np.arange(600) % 45,) * 2
     frame = dd.from_pandas(table, npartitions=5)
     frame, table = (own[(own.lot < 40) | (own.lot >= 80)] for own in (frame, table))
     found = lscover.dask.certify(formula, data=frame, level=0.9, **settings)
@@ -206,3 +226,21 @@ def test_the_rows_stay_where_they_are(random, monkeypatch):
     X = random.normal(size=(200_000, 5))
     lscover.dask.certify(da.from_array(X[:, 1:], (50_000, 4)), da.from_array(X[:, 0], 50_000))
     assert 0 < sum(sent) < X.nbytes / 100
+
+
+def test_columns_are_judged_on_all_the_partitions(stones):
+    table = stones.reset_index(drop=True).assign(name=[f"stone {i}" for i in range(600)])
+    table["shop"] = [f"shop {i % 40}" for i in range(600)]
+    table.loc[:199, "cut"] = None
+    frame = dd.from_pandas(table, npartitions=1).repartition(
+        divisions=[0, *range(200, 600, 50), 599]
+    )
+    with pytest.warns(lscover.DataWarning, match=r"ignored name \(ids or free text\);"):
+        found = lscover.dask.certify(frame, "price", missing="drop")
+    assert found.terms == lscover.certify(table, "price", missing="drop", ignore="name").terms
+
+
+def test_the_values_of_a_frame_that_is_only_read_are_paired(stones, tmp_path):
+    dd.from_pandas(stones, npartitions=4).to_parquet(tmp_path)
+    frame, expected = dd.read_parquet(tmp_path), lscover.certify(stones[["carat"]], stones.price)
+    assert_same(lscover.dask.certify(frame[["carat"]].values, frame.price.values), expected)

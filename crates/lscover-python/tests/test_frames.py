@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -36,7 +37,7 @@ def test_text_columns_are_dummies(stones):
     assert_allclose(found.coef, expected.coef, rtol=1e-9)
     assert_allclose(found.predict(stones), expected.predict(dummies), rtol=1e-9)
     assert_allclose(found.predict_interval(X), expected.predict_interval(dummies), rtol=1e-8)
-    assert_allclose(found.p_value(stones[::-1]), expected.p_value(dummies, y)[::-1])
+    assert_allclose(found.p_value(stones[::-1], "price"), expected.p_value(dummies, y)[::-1])
     assert_allclose(found.cost(X, y), expected.costs, rtol=1e-6)
     assert_allclose(lscover.certify(stones, "price").threshold, expected.threshold, rtol=1e-9)
 
@@ -120,7 +121,7 @@ def test_predict_frame_answers_in_the_library_of_the_new_rows(stones, name, kind
         "column carat is missing",
     ]
     assert_array_equal(table.prediction, certificate.predict(new))
-    assert_array_equal(table[["lower_0.8", "upper_0.8"]], certificate.predict_interval(new))
+    assert_array_equal(table[["lower_0.8", "upper_0.8"]], certificate.predict_interval(new)[..., 0])
     assert_array_equal(table.p_value, certificate.p_value(new))
     assert len(certificate.predict_frame(LIBRARIES[name](new[:0]))) == 0
 
@@ -242,3 +243,85 @@ data = {{"y": [i % 7 for i in range(60)], "kind": ["a", "b", None] * 20}}
 print(len(lscover.certify("y ~ kind", data=data, missing="keep").predict_frame(data)["upper"]))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "60\n"
+
+
+def test_a_feature_is_never_taken_for_a_given_column_of_its_name(data):
+    X, y = pd.DataFrame(data[0], columns=["x", "y", "Weight", "z"]), data[1]
+    certificate = lscover.certify(X, y, sample_weight=np.ones(300), missing="keep")
+    assert "p_value" not in certificate.predict_frame(X, sample_weight=np.ones(300))
+    with pytest.raises(ValueError, match="the fit was given sample_weight"):
+        certificate.predict_interval(X)
+
+
+def test_positions_count_from_0(data):
+    X = np.c_[data[0], np.arange(300) % 2]
+    found = lscover.certify(X, data[1], ignore=[0, 2], categorical=4)
+    assert found.terms == ["x1", "x3", "x4=1"]
+    assert_array_equal(found.predict(X), found.predict(X[:, [1, 3, 4]]))
+    with pytest.raises(ValueError, match="expected 5 columns in X, found 6"):
+        found.predict(np.c_[X, X[:, 0]])
+    with pytest.raises(ValueError, match="position below 5"):
+        lscover.certify(X, data[1], ignore=5)
+
+
+def test_what_pandas_notes_in_a_pyarrow_table_is_used(stones, tmp_path):
+    X = stones[["carat"]].rename_axis("shelf").assign(grade=pd.Categorical(np.arange(600) % 2))
+    X.to_parquet(tmp_path / "table")
+    assert lscover.certify(pq.read_table(tmp_path / "table"), stones.price).terms == [
+        "carat",
+        "grade=1",
+    ]
+
+
+def test_a_large_category_has_the_fit_of_its_dummies(stones):
+    X = stones[["carat"]].assign(shop=pd.Categorical(np.arange(600) % 50), twice=2 * stones.carat)
+    dummies = pd.get_dummies(X, drop_first=True).drop(columns="twice")
+    found, expected = lscover.certify(X, stones.price), lscover.certify(dummies, stones.price)
+    assert (found.aliased, found.intercept) == (["twice"], pytest.approx(expected.intercept))
+    assert_allclose(found.coef[:-1], expected.coef)
+    assert_allclose(found.predict(X), expected.predict(dummies))
+
+
+def test_new_rows_are_never_read_by_a_guessed_position(stones):
+    formula, numbers = (
+        lscover.certify("price ~ depth + carat", stones),
+        lscover.certify(stones.carat, stones.price),
+    )
+    with pytest.raises(TypeError, match="expected a frame"):
+        formula.predict(stones[["carat", "depth"]].to_numpy())
+    for certificate in [formula, numbers]:
+        assert_array_equal(certificate.predict(stones.iloc[3]), certificate.predict(stones[3:4]))
+        with pytest.raises(ValueError, match="carat"):
+            certificate.predict(stones.depth)
+
+
+@pytest.mark.parametrize("columns", [["carat"], ["carat", "cut"]])
+def test_a_response_that_came_apart_is_not_looked_up_by_its_name(stones, columns):
+    certificate = lscover.certify(stones[columns], np.log(stones.price))
+    assert "p_value" not in certificate.predict_frame(stones)
+    with pytest.raises(ValueError, match="give y"):
+        certificate.check(stones)
+    assert certificate.check(stones, np.log(stones.price)).observed_coverage > 0.9
+    with pytest.raises(ValueError, match="predict itself"):
+        lscover.certify(stones[[*columns, "price"]], stones.price)
+
+
+def test_a_segment_is_found_again_only_if_it_was_a_column(stones):
+    own, apart = (
+        lscover.certify(FORMULA, stones, by=by) for by in [stones.region, stones.carat > 1]
+    )
+    assert np.isfinite(own.predict_interval(stones)).all()
+    with pytest.raises(ValueError, match="the fit was given by"):
+        apart.predict_interval(stones)
+    with pytest.raises(ValueError, match="not in its units"):
+        own.predict_radius(stones)
+
+
+def test_groups_that_come_apart_are_the_same_on_every_path(data):
+    groups = [f"{'aA'[i % 2]}{i // 6}" for i in range(300)]
+    plain, table = (lscover.certify(*data, groups=groups, missing=own) for own in [None, "keep"])
+    assert (plain.observations, table.observations) == (100, 100)
+    assert_allclose(table.p_value(*data, groups), plain.p_value(*data, groups))
+    with pytest.raises(ValueError, match="group label at row 0"):
+        lscover.certify(*data, groups=[None, *groups[1:]], missing="keep")
+    assert lscover.certify(pd.DataFrame(data[0]), np.int64(0)).terms == ["1", "2", "3"]

@@ -102,7 +102,7 @@ def trees():
     return make_pipeline(encoder, ExtraTreesRegressor(10, random_state=0))
 
 
-@pytest.mark.parametrize("settings", [{}, {"by": "region"}, {"confidence": 0.9}])
+@pytest.mark.parametrize("settings", [{}, {"by": "region"}, {"confidence": 0.9}, {"learn": True}])
 @pytest.mark.parametrize("groups", [None, np.arange(600) // 3])
 def test_no_row_outside_the_pilot_reaches_the_features(stones, settings, groups):
     X, y = stones.drop(columns="price"), stones.price.copy()
@@ -135,3 +135,31 @@ def test_selection_among_noise_covers_only_if_the_pilot_does_it(random):
             covered[name].append(np.mean((lower <= y[100:]) & (y[100:] <= upper)))
     error = np.std(covered["pilot"]) / np.sqrt(30)
     assert np.mean(covered["leaky"]) < 0.8 - 3 * error < np.mean(covered["pilot"])
+
+
+def test_learnt_features_are_never_confused_with_raw_ones(data, tmp_path):
+    X, y = pd.DataFrame(data[0]), data[1]
+    model = CertifiedRegressor(features=StandardScaler()).fit(X, y)
+    for raw in [X, data[0]]:
+        with pytest.raises((TypeError, ValueError), match=r"features\[0\]"):
+            model.certificate_.predict_interval(raw)
+    with pytest.raises(ValueError, match="pickle the estimator"):
+        model.certificate_.save(tmp_path / "model")
+    with pytest.raises(ValueError, match="in that order"):
+        model.predict(X[[1, 0, 2, 3]])
+    ends = model.predict_interval(X)
+    assert_array_equal(model.predict_frame(X)[["lower", "upper"]], ends)
+    assert model.check(X, y).observed_coverage == np.mean((ends[:, 0] <= y) & (y <= ends[:, 1]))
+    assert "chose the features" in model.summary()
+    X.iloc[0, 0] = np.nan
+    with pytest.raises(ValueError, match="found NaN"):
+        model.fit(X, y)
+    assert model.set_params(missing="keep").fit(X, y).certificate_.observations == 300
+
+
+def test_a_column_that_is_left_out_has_the_coefficient_0(data):
+    X = pd.DataFrame({"a": data[0][:, 0], "id": range(300), "b": data[0][:, 1]})
+    with pytest.warns(lscover.DataWarning):
+        model = CertifiedRegressor().fit(X, data[1])
+    assert model.coef_[1] == 0
+    assert_allclose(X @ model.coef_ + model.intercept_, model.predict(X))

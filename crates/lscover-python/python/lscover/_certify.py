@@ -76,7 +76,7 @@ def certify(
     missing : {"drop", "keep"}, optional
         What becomes of a row that lacks a feature. By default ``learn`` keeps it; otherwise a
         frame's is dropped with a warning, and NaN in an array is an error.
-    ignore, categorical : names, optional
+    ignore, categorical : names or positions from 0, optional
         Columns that are no features, and features that are categories though they look otherwise.
     letter_case : {"ignore", "keep"}
         Whether ``male`` and ``Male`` are one level.
@@ -108,6 +108,7 @@ def certify(
         _frames.check_indexes(
             X=X, y=y, groups=groups, sample_weight=sample_weight, by=by, time=time
         )
+        _frames.check_response(X, y)
     is_plain = (
         formula is by is confidence is missing is ignore is categorical is time is None
         and (per, learn, letter_case) == ("group", False, "ignore")
@@ -158,6 +159,7 @@ def is_array_like(X: Any, y: Any, *parts: Any) -> bool:
         _frames.is_numeric(X)
         and (_frames.is_numeric(y) or not (_frames.library(y) or _frames.series_library(y)))
         and not (_roles.is_names(y, X) or any(_table.is_name(part, X) for part in parts))
+        and not any(_frames.noted_by_pandas(X))
         and not _native.may_hold_ids(_table.name_list(_inputs.names_of(X)))
     )
 
@@ -185,6 +187,9 @@ def _of_arrays(
 def of_table(
     X: Any, y: Any, formula: str | None, parts: dict[str, Any], options: Keywords
 ) -> Certificate:
+    parts = parts | {p: parts[p].name for p in ["by", "time"] if _frames.holds(X, parts.get(p))}
+    if not (parts["group"] is None or _table.is_name(parts["group"], X)):
+        parts["group"] = _table.groups(parts["group"])
     problem = _roles.checked_problem(X, y, formula, parts, options)
     model = _native.fit_table(problem.keywords, problem.laid_out())
     warn_of_omissions(model, options, stacklevel=4)

@@ -45,7 +45,9 @@ class AsTable:
 
     def problem(self, part: Partition) -> _roles.Problem:
         parts = {what: own for what, own in part.others.items() if what != "y"}
-        return _roles.checked_problem(part.X, part.others["y"], self.formula, parts, self.options)
+        own = _roles.checked_problem(part.X, part.others["y"], self.formula, parts, self.options)
+        # All partitions must read the same columns, whatever their sizes.
+        return own._replace(keywords=own.keywords | {"inspects_all": False})
 
     def read(self, part: Partition) -> tuple[tuple[Any, ...], Columns, int]:
         problem = self.problem(part)
@@ -61,14 +63,8 @@ def _steady(cells: Any, labels: list[str]) -> Any:
 
 
 def _checksum(columns: Iterable[Any], is_ordered: bool) -> int:
-    """It knows which cells share a row, and only if asked where that row lies."""
-    rows = None
-    for bits in (values.view(np.uint64) for values in columns if values is not None):
-        own = bits if bits.ndim == 1 else bits.sum(axis=1)
-        rows = own if rows is None else (rows ^ (rows >> 32)) * 3 + own
-    assert rows is not None
-    places = 2 * np.arange(len(rows), dtype=np.uint64) + 1 if is_ordered else 1
-    return int(((rows ^ (rows >> 32)) * places).sum())
+    given = [_inputs.matrix(values, "a column") for values in columns if values is not None]
+    return _native.checksum(given, is_ordered)
 
 
 Step = Callable[..., Any]
@@ -91,8 +87,8 @@ def _task(
         raise kind(f"in partition {part.index}: {error}") from None
 
 
-def _judge(rows: Any, _: Columns) -> bytes:
-    return _native.judge(*rows)
+def _tallies(rows: Any, _: Columns) -> bytes:
+    return _native.tallies(*rows)
 
 
 def _roll(rows: Any, _: Columns, verdict: bytes) -> bytes:
@@ -160,8 +156,8 @@ class Cluster:
     def _agree(self, reader: AsTable, empty: _roles.Problem) -> _native.Agreed:
         agreement, count = _native.Agreement(empty.keywords, empty.table.names), len(self._parts)
         reader.is_ordered = agreement.has_pilot()
-        verdicts = self._gather(_judge, [()] * count) if agreement.needs_verdict() else []
-        verdict = agreement.verdict(verdicts)
+        tallies = self._gather(_tallies, [()] * count) if agreement.needs_verdict() else []
+        verdict = agreement.verdict(tallies)
         rolls = self._gather(_roll, [(verdict,)] * count)
         shares, is_sampled = zip(*agreement.shares(rolls), strict=True)
         tasks = self._tasks(_sample, [(verdict, share) for share in shares])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from . import _inputs, _native, _new_rows, _pickles, _plot, _roles
+from . import _inputs, _native, _new_rows, _pickles, _plot, _roles, _table
 from ._checks import Checks, Finding
 from ._guarantee import Guarantee
 from ._inputs import Columns, Data, Floats, Side
@@ -74,6 +74,9 @@ class Certificate(Guarantee):
         model = _native.load(contents)
         roles = model.roles()
         columns = Columns(tuple(roles["features"]), None, True, roles["weight"] is not None)
+        # A file does not say in what order a frame had its columns.
+        is_of_array = roles["features"] == _table.array_names(len(roles["features"]))
+        columns = columns._replace(apart=(), needs_names=not is_of_array)
         loaded = cls._of_table(model, columns, None)
         loaded._file = contents
         return loaded
@@ -95,6 +98,8 @@ class Certificate(Guarantee):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file of ``lscover fit --save``, for the levels that were asked for."""
+        if self._keywords and self._keywords.get("pilot_share"):
+            raise ValueError("a file cannot hold a scikit-learn model; pickle the estimator")
         _native.write_file(path, self._file or self._table_model().file())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -198,6 +203,7 @@ class Certificate(Guarantee):
         model, rows = self._table_model(), None
         if new is not None or y is not None:
             given = New(new, y, sample_weight, groups, by)
+            given.check_responses(self._columns)
             rows = _new_rows.table(given, self._columns, model, "everything")
         findings, coverage, report = _native.check(model, rows)
         return Checks([Finding(*finding) for finding in findings], coverage, report)

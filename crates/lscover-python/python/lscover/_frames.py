@@ -41,6 +41,17 @@ def series(frame: Any) -> list[Any]:
     return list(frame.columns)
 
 
+def noted_by_pandas(frame: Any) -> tuple[list[str], list[str]]:
+    """The columns of a pyarrow table that were a pandas index, and those that were categories."""
+    notes = library(frame) == "pyarrow" and frame.schema.pandas_metadata
+    if not notes:
+        return [], []
+    numbers = [name for name in frame.column_names if is_numeric(frame[name])]
+    categories = [own["name"] for own in notes["columns"] if own["pandas_type"] == "categorical"]
+    index = [name for name in notes["index_columns"] if name in frame.column_names]
+    return index, [name for name in categories if name in numbers and name not in index]
+
+
 def select(frame: Any, names: Sequence[Hashable]) -> Any:
     return frame.select(list(names)) if library(frame) == "pyarrow" else frame[list(names)]
 
@@ -72,8 +83,6 @@ def is_numeric(values: Any) -> bool:
 def numbers(values: Any) -> Any:
     """What :func:`is_numeric` accepts, as float64 with NaN in its missing cells."""
     match library(values) or series_library(values):
-        case "pandas" if all(isinstance(kind, np.dtype) for kind in kinds(values)):
-            return values.to_numpy(np.float64)
         case "pandas":
             return values.to_numpy(np.float64, na_value=np.nan)
         case "polars":
@@ -81,7 +90,7 @@ def numbers(values: Any) -> Any:
             is_cast = all(kind == float64 for kind in kinds(values))
             return (values if is_cast else values.cast(float64)).to_numpy()
     if library(values):
-        return np.array([numbers(c) for c in values.columns]).reshape(-1, len(values)).T
+        return np.array([numbers(c) for c in values.columns]).reshape(values.shape[::-1]).T
     return values.cast("float64", safe=False).to_numpy(zero_copy_only=False)
 
 
@@ -102,6 +111,22 @@ def check_indexes(**given: Any) -> None:
             )
 
 
+def holds(frame: Any, column: Any) -> bool:
+    """Whether a series is one of the frame's own columns, by name and by value."""
+    kind, name = series_library(column), getattr(column, "name", None)
+    if kind is None or kind != library(frame) or name is None or name not in frame.columns:
+        return False
+    return bool(frame[name].equals(column))
+
+
+def check_response(X: Any, y: Any) -> None:
+    if holds(X, y):
+        raise ValueError(
+            f"the response {y.name!r} is among the columns of X, so it would predict itself; "
+            "drop it from X, or give its name as y"
+        )
+
+
 def like(new: Any, columns: dict[str, Any]) -> Any:
     """A frame in the library of ``new``, and with its index. For arrays that is pandas, if it is
     installed."""
@@ -119,5 +144,6 @@ def like(new: Any, columns: dict[str, Any]) -> Any:
             return arrow.table(arrays, names=list(columns))
     if importlib.util.find_spec("pandas") is None:
         return columns
-    index = new.index if library(new) or series_library(new) == "pandas" else None
+    is_indexed = library(new) or series_library(new) == "pandas"
+    index = new.index if is_indexed and len(new) == len(columns["note"]) else None
     return importlib.import_module("pandas").DataFrame(columns, index=index)

@@ -21,7 +21,7 @@ class Guarantee:
     draws. It is not conditional on the next regressors, but for their segment.
 
     New rows come as the fitted ones did, and a frame's columns are found by name. They need
-    ``sample_weight`` and ``by`` if the fitted rows had them, unless those are among their columns.
+    ``sample_weight`` and ``by`` if the fitted rows had them, unless the fit named those columns.
     """
 
     _model: _native.Model
@@ -150,7 +150,8 @@ class Guarantee:
         """The lower and upper end for each new row: shape (rows, 2).
 
         Several responses lie within their own ends all at once, and the shape is then
-        (rows, responses, 2). A list of levels adds a last axis. An open end is ``inf`` or ``-inf``.
+        (rows, responses, 2). A list of levels, here or in the fit, adds a last axis.
+        An open end is ``inf`` or ``-inf``.
         The first call at a level and side takes O(N) time, and later ones do not grow with N.
 
         >>> import lscover
@@ -161,6 +162,8 @@ class Guarantee:
         >>> certificate.predict_interval([10.0], side="upper").round(1)
         array([[-inf,  22.]])
         """
+        if level is None and len(self._levels) > 1:
+            level = self._levels
         if level is not None and _inputs.is_several(level):
             each = (
                 self.predict_interval(X, one, sample_weight, side=side, by=by)
@@ -197,10 +200,22 @@ class Guarantee:
         a note on any row that has no finite interval. Arrays give a pandas frame, or without pandas
         a dictionary of columns.
         """
+        return _frames.like(X, self._sheet(X, level, sample_weight, side, by, y, groups))
+
+    def _sheet(
+        self,
+        X: Any,
+        level: Any,
+        sample_weight: Any,
+        side: Side | None,
+        by: Any,
+        y: Any,
+        groups: Any,
+    ) -> dict[str, Any]:
         levels, asked = self._levels if level is None else _inputs.levels(level), side or self._side
         model, new = self._table_model(levels, asked), New(X, y, sample_weight, groups, by)
         rows = _new_rows.table(new, self._columns, model, "everything")
-        return _frames.like(X, dict(_native.sheet(model, rows, levels, asked)))
+        return dict(_native.sheet(model, rows, levels, asked))
 
     def predict_radius(self, X: Any, sample_weight: Any = None, *, by: Any = None) -> Floats:
         """How far each row's responses may lie from their prediction, by the threshold.
@@ -232,8 +247,9 @@ class Guarantee:
 
     def _ask(self, call: Callable[..., Floats], purpose: str, new: New, *question: str) -> Floats:
         columns = self._columns
-        lacks_responses = purpose == "everything" and new.y is None
-        if not (self._is_table or lacks_responses or isinstance(new.X, dict)):
+        if purpose == "everything":
+            new.check_responses(columns)
+        if not (self._is_table or isinstance(new.X, dict)):
             try:
                 data = _new_rows.arrays(new, columns, self._model)
                 return call(self._model, (data, columns.place), *question)

@@ -32,10 +32,20 @@ class Columns(NamedTuple):
     is_weighted: bool
     #: The name of a single response, if it came as a series that has one.
     title: str | None = None
+    #: The number of columns of an array that was read as a table.
+    width: int = 0
+    #: The parts that came beside X, and so may differ from any column that has their name.
+    apart: tuple[str, ...] = ("y", "weight", "group")
+    #: Whether the columns have no order by which an array could be read.
+    needs_names: bool = False
 
     def place(self, what: str, row: int, column: int) -> str:
         """Where a cell of X or y is, for the extension's messages."""
         return _place(self.features if what == "X" else self.responses, row, column)
+
+
+#: Made once, since a small fit takes only microseconds.
+_UNNAMED = {is_vector: Columns(None, None, is_vector, False) for is_vector in [False, True]}
 
 
 def _place(names: Names, row: int, column: int) -> str:
@@ -52,6 +62,12 @@ def names_of(values: object) -> Names:
     return None if columns is None else tuple(columns)
 
 
+def feature_names(X: object) -> Names:
+    """Those of a frame, or the one of a series."""
+    name = getattr(X, "name", None) if _frames.series_library(X) else None
+    return (name,) if name and isinstance(name, str) else names_of(X)
+
+
 def floats(values: Any, what: str) -> Floats:
     """``values`` as float64, with no copy if they are that already."""
     if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.aligned:
@@ -61,9 +77,9 @@ def floats(values: Any, what: str) -> Floats:
             limit, found = _native.MAX_COLUMNS, values.shape[-1]
             raise ValueError(f"expected at most {limit} columns in {what}, found {found}")
         values = values.toarray()
-    _check_kinds(values, what)
     if _frames.is_numeric(values):
-        values = _frames.numbers(values)
+        return np.require(_frames.numbers(values), np.float64, ["A", "E"])
+    _check_kinds(values, what)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -130,9 +146,11 @@ def observations(
     given = floats(y, "y")
     responses = matrix(given, "y")
     x = responses[:, :0] if X is None else matrix(floats(X, "X"), "X")
+    if type(X) is type(y) is np.ndarray and sample_weight is groups is None:
+        return (x, responses, None, None), _UNNAMED[given.ndim == 1]
     is_weighted, title = sample_weight is not None, getattr(y, "name", None)
     title = title if isinstance(title, str) else None
-    columns = Columns(names_of(X), names_of(y), given.ndim == 1, is_weighted, title)
+    columns = Columns(feature_names(X), names_of(y), given.ndim == 1, is_weighted, title)
     return (x, responses, weights(sample_weight), group_codes(groups)), columns
 
 
@@ -172,8 +190,7 @@ def is_missing(value: Any) -> bool:
 
 
 def check_names(fitted: Names, values: object, what: str) -> None:
-    series = getattr(values, "name", None)
-    found = names_of(values) or ((series,) if series and isinstance(series, str) else None)
+    found = feature_names(values)
     if fitted is not None and found is not None and fitted != found:
         raise ValueError(
             f"expected the columns {list(fitted)} in {what}, in that order, found {list(found)}"
@@ -208,8 +225,10 @@ def seed(value: Any) -> int:
 
 def levels(level: Any) -> list[str]:
     """One level or several, as text, which the extension reads exactly."""
-    return [str(one) for one in level] if is_several(level) else [str(level)]
+    return list(map(str, level)) if is_several(level) else [str(level)]
 
 
 def is_several(level: Any) -> bool:
-    return type(level) is not float and isinstance(level, Iterable) and not isinstance(level, str)
+    if type(level) is float or isinstance(level, str):
+        return False
+    return isinstance(level, Iterable) and getattr(level, "ndim", 1) > 0

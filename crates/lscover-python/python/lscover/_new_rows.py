@@ -18,6 +18,10 @@ class New(NamedTuple):
     groups: Any = None
     by: Any = None
 
+    def check_responses(self, columns: Columns) -> None:
+        if self.y is None and "y" in columns.apart:
+            raise ValueError("the fit was given y, so give y, or its name, for the new rows too")
+
     def check_indexes(self) -> None:
         _frames.check_indexes(**self._asdict())
 
@@ -29,7 +33,7 @@ def arrays(new: New, columns: Columns, model: _native.Model) -> Data:
         raise ValueError("found segments of the new rows, but the fitted rows had none")
     if type(X) is not np.ndarray or y is not None or weights is not None:
         new.check_indexes()
-        X, y, weights, groups = _by_name(new, columns)
+        X, y, weights, groups = _by_name(new._replace(X=_framed(X, columns)), columns)
     responses = None if y is None else _inputs.matrix(_inputs.floats(y, "y"), "y")
     if X is None:
         # With no regressors every new row is alike, so one will do unless there are responses.
@@ -38,6 +42,17 @@ def arrays(new: New, columns: Columns, model: _native.Model) -> Data:
     if x.ndim == 1 and len(x) == model.coefficients().shape[1] > 1:
         raise ValueError("expected a matrix for X, found a vector; for one row give [X]")
     return _inputs.matrix(x, "X"), responses, _inputs.weights(weights), _inputs.group_codes(groups)
+
+
+def _framed(X: Any, columns: Columns) -> Any:
+    """A series is one row if its index names the fitted columns, or else one named column."""
+    if not (columns.features and _frames.series_library(X)):
+        return X
+    if _frames.series_library(X) == "pandas" and X.index.isin(columns.features).any():
+        is_one_row = X.index.inferred_type == "string" or len(columns.features) > 1
+        if is_one_row and X.name not in columns.features:
+            return X.to_frame().T.infer_objects()
+    return X.to_frame() if _inputs.feature_names(X) else X
 
 
 def _by_name(new: New, columns: Columns) -> tuple[Any, ...]:
@@ -61,10 +76,17 @@ def _selected(values: Any, names: _inputs.Names, what: str) -> Any:
 def table(new: New, columns: Columns, model: _native.Model, purpose: str) -> LaidOut:
     """For a model of a table. ``purpose`` is ``predictions``, ``ends`` or ``everything``."""
     new.check_indexes()
-    X, roles = new.X, model.roles()
+    X, roles = _framed(new.X, columns), model.roles()
     if columns.features is None and _frames.library(X):
         X = _inputs.floats(X, "X")
     rows = Table.of(X, None if _table.is_table(X) else _array_names(X, columns, roles["features"]))
+    parts = {"y": new.y, "weight": new.sample_weight, "group": new.groups, "by": new.by}
+    _forget_namesakes(
+        rows,
+        [part for part in columns.apart if part in parts and parts[part] is None],
+        roles,
+        purpose,
+    )
     if new.y is not None and not _table.is_name(new.y, X):
         given = _table.responses(_selected(new.y, columns.responses, "y"))
         if len(given) != len(roles["responses"]):
@@ -73,20 +95,34 @@ def table(new: New, columns: Columns, model: _native.Model, purpose: str) -> Lai
             rows.put(name, column)
     elif new.y is not None:
         rows.put(roles["responses"][0], rows.column(new.y))
-    parts = {"weight": new.sample_weight, "group": new.groups, "by": new.by}
+    del parts["y"]
     for part, values in parts.items():
         if values is not None and roles[part] is None:
             raise ValueError(
                 f"found a {part} column for the new rows, but the fitted rows had none"
             )
         if values is not None:
-            rows.put(roles[part], rows.column(values) if _table.is_name(values, X) else values)
+            column = rows.column(values) if _table.is_name(values, X) else values
+            is_apart = part == "group" and part in columns.apart
+            rows.put(roles[part], _table.groups(column) if is_apart else column)
     return rows.lay_out(_native.new_columns(model, rows.names, purpose))
+
+
+def _forget_namesakes(rows: Table, lacking: list[str], roles: dict[str, Any], purpose: str) -> None:
+    """What came beside the fitted X must come beside the new one. A column of its name may be
+    something else, as ``price`` is to ``np.log(frame.price)``."""
+    for part in lacking:
+        names = roles["responses"] if part == "y" else [roles[part]] if roles[part] else []
+        if names and part in ("weight", "by") and purpose != "predictions":
+            keyword = "sample_weight" if part == "weight" else part
+            raise ValueError(f"the fit was given {keyword}, so give it for the new rows too")
+        rows.drop(names)
 
 
 def _array_names(X: Any, columns: Columns, used: list[str]) -> Any:
     """An array has the columns of the fitted X, or else just those that the model uses."""
+    if columns.needs_names and used:
+        raise TypeError(f"expected a frame with the columns {used}, found {type(X).__name__}")
     width = np.shape(X)[1] if np.ndim(X) == 2 else 1
-    if width == len(used):
-        return used
-    return columns.features
+    fitted = columns.features or _table.array_names(columns.width)
+    return fitted if fitted and width != len(used) else used

@@ -24,6 +24,8 @@ class Partition:
         self.index, self.X, self.others, self.unique = index, X, others, unique
 
     def check_pairing(self) -> None:
+        if len(self.X):
+            _frames.check_response(self.X, self.others["y"])
         for what, values in self.others.items():
             _pairing.check_partition(self.X, values, what, what in self.unique)
 

@@ -34,7 +34,10 @@ DEFAULTS: Keywords = {
     "bound": "auto",
     "seed": 0,
     "time": None,
+    "inspects_all": False,
 }
+#: Up to this size the checks read every unused column, as they do in a small file.
+_FEW_CELLS = 200_000
 #: For each keyword that names one column, what that is called if it comes without a name.
 _USUAL_NAMES = {"weight": "weight", "group": "group", "by": "segment", "time": "time"}
 
@@ -83,12 +86,18 @@ def problem(
 ) -> Problem:
     """``parts`` holds any weight, group, by and time: each a column's name, or the column itself.
     ``named`` has the names of arrays that came from frames."""
-    names = named.features if named else None
+    names = named.features if named else _inputs.feature_names(X)
+    apart = [] if formula or is_names(y, X) else ["y"]
     table = Table.of(X, names)
     roles: Keywords = options | {"formula": formula}
     own = tuple(table.names)
+    roles |= {key: table.named(options[key]) for key in ["ignore", "categorical"]}
+    index, categories = _frames.noted_by_pandas(X)
+    asked = [*roles["categorical"], *(name for name in index if name in (formula or ""))]
+    roles["ignore"] += [name for name in index if name not in asked]
+    roles["categorical"] += categories
     if not _table.is_table(X) and formula is None:
-        roles["features"] = [name for name in own if name not in options["ignore"]]
+        roles["features"] = [name for name in own if name not in roles["ignore"]]
     is_vector = True
     if is_names(y, X):
         roles["responses"], is_vector = _table.name_list(y), _table.is_name(y, X)
@@ -105,13 +114,15 @@ def problem(
         if values is None or _table.is_name(values, X):
             roles[part] = _text(values)
             continue
+        apart.append(part)
         roles[part] = table.add(values, _USUAL_NAMES[part])
         # Only the columns of X are features.
         roles["ignore"] = [*roles["ignore"], roles[part]]
+    roles["inspects_all"] = (table.rows or 0) * len(table.names) <= _FEW_CELLS
     features = own if _table.is_table(X) else names
-    return Problem(
-        table, roles, Columns(features, _inputs.names_of(y), is_vector, roles["weight"] is not None)
-    )
+    columns = Columns(features, _inputs.names_of(y), is_vector, roles["weight"] is not None)
+    columns = columns._replace(width=len(own), apart=tuple(apart), needs_names=formula is not None)
+    return Problem(table, roles, columns)
 
 
 def checked_problem(

@@ -14,6 +14,7 @@ from sklearn.utils.validation import (
 )
 
 from . import _certify, _frames, _inputs, _native, _roles, _table
+from ._checks import Checks
 from ._fitted import Certificate
 from ._inputs import BoundName, Floats, Level, Side
 from ._pilot_features import PILOT_SHARE, PilotFeatures
@@ -45,7 +46,9 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Attributes
     ----------
     certificate_ : lscover.Certificate
-    coef_, intercept_ : as in ``LinearRegression``
+        With ``features`` it is of their output, so ask the estimator itself about new rows.
+    coef_, intercept_ : as in ``LinearRegression``, with 0 for a column that was left out
+        With categories, there is one for each of ``certificate_.terms``.
     threshold_ : float
         The bound on the next squared error; with ``by``, a dictionary of them.
     features_ : the clone of ``features`` that was fitted on the pilot
@@ -58,6 +61,8 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     >>> model.predict_interval([[10.0]]).round(1)
     array([[19.8, 22. ]])
     """
+
+    _frame_columns: _inputs.Names = None
 
     def __init__(
         self,
@@ -116,6 +121,7 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         for name in ["certificate_", "features_", "pilot_", "_learnt"]:
             self.__dict__.pop(name, None)
         _frames.check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups, by=by)
+        _frames.check_response(X, y)
         y = _own_copy(y) if _frames.library(X) and _is_labelled(y) else self._responses(y)
         x = self._rows(X, reset=True)
         if not (sample_weight is None or _table.is_name(sample_weight, X)):
@@ -139,7 +145,7 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             ridge=self.ridge,
             intercept=self.fit_intercept,
             pilot_share=PILOT_SHARE,
-            **shared | {"missing": None},
+            **shared,
         )
         # Where new rows have the same columns, they need not be named again.
         self._names = {part: own for part, own in parts.items() if _table.is_name(own, X)}
@@ -148,13 +154,29 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         pilot = np.array(_native.pilot_rows(bare.keywords, bare.laid_out()), dtype=np.int64)
         learnt, groups = PilotFeatures(self.features), _inputs.group_codes(parts["group"])
         features = learnt.fit_transform(X, _inputs.floats(y, "y"), pilot, groups)
-        certificate = _certify.of_table(features, y, None, parts, options)
+        if not (self.learn or self.missing == "keep"):
+            # The pilot was drawn from all the rows, so none may be dropped.
+            arrays, columns = _inputs.observations(features, y, None)
+            _native.check_finite(arrays, columns.place)
+        certificate = _certify.of_table(_named(features), y, None, parts, options)
+        certificate._columns = certificate._columns._replace(needs_names=True)
         self._learnt, self.features_, self.pilot_ = learnt, learnt.estimator, np.sort(pilot)
         return certificate
 
     @property
     def coef_(self) -> Floats:
-        return self.certificate_.coef
+        coef, terms, columns = self.certificate_.coef, self.certificate_.terms, self._frame_columns
+        names = [str(name) for name in columns or ()]
+        if (
+            len(terms) == len(names)
+            or self.features is not None
+            or not terms
+            or not set(terms) <= set(names)
+        ):
+            return coef
+        padded = np.zeros((*coef.shape[:-1], len(names)))
+        padded[..., [names.index(str(term)) for term in terms]] = coef
+        return padded
 
     @property
     def intercept_(self) -> float | Floats:
@@ -204,6 +226,33 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         x, parts = self._new_rows(X, y=y, sample_weight=sample_weight, by=by)
         return self.certificate_.predict_distribution(x, **parts)
 
+    def predict_frame(
+        self,
+        X: Any,
+        level: Level | Iterable[Level] | None = None,
+        *,
+        side: Side | None = None,
+        **given: Any,
+    ) -> Any:
+        """See :meth:`lscover.Guarantee.predict_frame`."""
+        x, parts = self._new_rows(
+            X, **dict.fromkeys(["sample_weight", "by", "y", "groups"]) | given
+        )
+        return _frames.like(X, self.certificate_._sheet(x, level, side=side, **parts))
+
+    def check(self, X: Any = None, y: Any = None, **given: Any) -> Checks:
+        """See :meth:`lscover.Certificate.check`."""
+        check_is_fitted(self)
+        if X is None:
+            return self.certificate_.check()
+        x, parts = self._new_rows(X, y=y, **dict.fromkeys(["sample_weight", "by"]) | given)
+        return self.certificate_.check(x, **parts)
+
+    def summary(self) -> str:
+        """See :meth:`lscover.Guarantee.summary`."""
+        check_is_fitted(self)
+        return self.certificate_.summary()
+
     def _new_rows(self, X: Any, **parts: Any) -> tuple[Any, dict[str, Any]]:
         check_is_fitted(self)
         _frames.check_indexes(X=X, **parts)
@@ -214,12 +263,17 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return x, parts
         named = {"sample_weight": self._names.get("weight"), "by": self._names.get("by")}
         parts = {p: _column(X, named.get(p) if own is None else own) for p, own in parts.items()}
-        return self._learnt.transform(x), parts
+        return _named(self._learnt.transform(x)), parts
 
     def _rows(self, X: Any, reset: bool) -> Any:
         """Frames stay as they are, to be read as :func:`lscover.certify` reads them."""
+        if reset:
+            self._frame_columns = _inputs.names_of(X)
         if _frames.library(X):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            # scikit-learn checks only names that are text.
+            _inputs.check_names(self._frame_columns, X, "X")
+            return X
         settings: dict[str, Any]
         if self.features is not None:
             settings = {"dtype": None, "ensure_all_finite": False, "accept_sparse": "csr"}
@@ -239,6 +293,11 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
 #: The parameters that have the same name among the keywords of ``certify``.
 _SHARED = ["bound", "side", "confidence", "per", "learn", "missing", "seed"]
+
+
+def _named(features: Floats) -> dict[str, Floats]:
+    """Under names that no raw table has, so that ``certificate_`` refuses one."""
+    return {f"features[{j}]": column for j, column in enumerate(features.T)}
 
 
 def _is_labelled(values: Any) -> bool:
