@@ -95,7 +95,7 @@ pub(super) fn check(evidence: &Evidence<'_>, errors: &Errors) -> (Vec<Split>, Op
     let finding = uneven.max_by(|a, b| excess(a).total_cmp(&excess(b))).map(|split| {
         let part = &split.parts[split.worst.unwrap_or_default()];
         let message = format!(
-            "Coverage is uneven: the level of {} is an average, and where {} only {} of {} rows are covered ({} to {}); {}.",
+            "Coverage is uneven: the level of {} is an average, and where {} only {} of the {} rows checked are covered ({} to {}); {}.",
             exact_percent(evidence.level.value()),
             split.describe(part),
             percent(part.share()),
