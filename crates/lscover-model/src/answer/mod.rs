@@ -4,6 +4,7 @@ pub(crate) mod new_rows;
 mod notes;
 mod numbers;
 pub(crate) mod outcome;
+mod responses;
 mod rows;
 pub(crate) mod sheet;
 

@@ -132,6 +132,12 @@ pub(crate) struct NewBatch {
     pub rows: OwnedRows,
 }
 
+impl NewBatch {
+    pub fn segment(&self, row: usize) -> u32 {
+        self.rows.segments.as_ref().map_or(0, |codes| codes[row])
+    }
+}
+
 impl NewRows<'_> {
     /// The number of rows.
     pub fn len(&self) -> usize {

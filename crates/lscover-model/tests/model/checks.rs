@@ -111,3 +111,28 @@ fn shifted_rows_are_found_with_their_coverage() {
     let (least, most) = checks.observed[0].chance;
     assert!(0.88 < least && least < 0.92 && 0.97 < most && most < 1.0);
 }
+
+#[test]
+fn a_rising_feature_may_be_time_so_drift_is_still_told_and_goes_with_every_answer() {
+    let data = line(18, ROWS, |row, _, noise| noise * if row < 600 { 1.0 } else { 4.0 })
+        .number("odometer", |row| (row * row) as f64);
+    let fitted = data.fit(&formula("y ~ x + odometer")).unwrap();
+    let doubts = fitted.doubts().unwrap();
+    assert!(doubts.len() == 1 && doubts[0].contains("merely sorted by odometer"), "{doubts:?}");
+    let loaded =
+        Fitted::load(&fitted.save(fitted.levels(), &[fitted.side()], "").unwrap()).unwrap();
+    let new = loaded.new_rows(&data.some(&[0]), &[]).unwrap();
+    let outcome = new.answer(&loaded.question(), drop, Ok::<(), lscover_model::Error>).unwrap();
+    assert!(loaded.report_answers(&outcome, loaded.side(), "").unwrap().contains(&doubts[0]));
+}
+
+#[test]
+fn a_guarantee_for_whole_groups_is_checked_in_groups() {
+    let grouped = |data: Data| data.label("g", |row| format!("g{}", row / 4));
+    let options = Options { group: Some("g".into()), ..formula("y ~ x") };
+    let fitted = grouped(line(20, ROWS, |_, _, noise| noise)).fit(&options).unwrap();
+    // One row is wild in every other group.
+    let new = grouped(line(22, 200, |row, _, _| if row % 8 == 3 { 50.0 } else { 0.0 }));
+    let checks = fitted.check(Some(&fitted.new_rows(&new.frame(), &[]).unwrap())).unwrap();
+    assert_eq!((checks.observed[0].coverage.rows, checks.observed[0].coverage.covered), (50, 25));
+}

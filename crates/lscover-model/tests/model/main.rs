@@ -4,5 +4,6 @@ mod checks;
 mod columns;
 mod formulas;
 mod pilots;
+mod reports;
 mod saved;
 mod support;

@@ -119,3 +119,18 @@ fn learning_keeps_finite_whatever_level_the_rows_support() {
         assert!(fitted.summary().unwrap().contains("probability at least 95%"));
     }
 }
+
+#[test]
+fn the_size_of_a_ranked_group_does_not_sway_the_pilot() {
+    let options = Options { ridge: Ridge::Auto, group: Some("g".into()), ..formula("y ~ x + z") };
+    let data = curved(24_000, 40);
+    let fit = |rows: usize, enlarged: usize| {
+        let labelled = data
+            .clone()
+            .label("g", |row| format!("g{}", if row < 20_000 { row / 100 } else { enlarged }));
+        Fitted::new(&options, &labelled.some(&Vec::from_iter(0..rows))).unwrap()
+    };
+    let fitted = fit(20_000, 0);
+    let ranked = (0..200).find(|&group| is_ranked(&fitted, group)).unwrap();
+    assert!(choices(&fit(24_000, ranked)) == choices(&fitted));
+}
