@@ -60,7 +60,11 @@ impl Fitted {
                 settings.bound(self.group().is_some())
             ),
         };
-        let (allowed, culprit) = (diagnosis.allowed, self.culprit(&diagnosis.shares));
+        let culprit = match settings.holds_out() {
+            true => "Merging rare categories, or --ridge, would help".to_owned(),
+            false => self.culprit(&diagnosis.shares),
+        };
+        let allowed = diagnosis.allowed;
         Ok(Some(format!(
             "{who} {problem}, and this level can leave out only {allowed}. {culprit}. {supported}"
         )))
