@@ -42,8 +42,9 @@ impl Names {
     /// Whether a column is the index that pandas or R wrote, and so no feature.
     pub fn is_row_label(&self, column: usize) -> bool {
         let name = fold(&self.written[column]);
-        let is_named_so =
-            column == 0 && matches!(name.as_str(), "rownames" | "row.names" | "unnamed:0");
+        let is_named_so = (column == 0
+            && matches!(name.as_str(), "rownames" | "row.names" | "...1"))
+            || name.starts_with("unnamed:0");
         let is_unnamed = self.has_header && self.written[..=column].iter().all(String::is_empty);
         let is_declared =
             self.index.contains(&column) || self.written[column].starts_with("__index_level_");

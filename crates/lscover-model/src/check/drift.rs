@@ -13,7 +13,7 @@ use super::rank_tests::{Test, as_many_misses, between_cells, serial, trend};
 use crate::Result;
 use crate::data::draws::scrambled;
 use crate::roles::hints::suggests_time;
-use crate::words::{exact_percent, percent};
+use crate::words::{argument, exact_percent, percent};
 
 /// Neighbours that are less alike than this barely change what an interval covers.
 const MATTERING_CORRELATION: f64 = 0.2;
@@ -63,6 +63,15 @@ pub(super) fn check(
     let response = evidence.fitted.responses()[errors.response];
     let is_explained =
         drift.sorted_by.as_deref().is_some_and(|by| by == response || Some(by) == shared_id);
+    if let Some((&(p_value, _), name)) =
+        sign.as_ref().filter(|_| is_explained).zip(numbering(evidence, errors.response))
+    {
+        let message = format!(
+            "The rows are sorted by {response}, and {name} counts up with them; if they were numbered after sorting, {name} gives {response} away and nothing is promised for new rows: give --ignore {}.",
+            argument(name)
+        );
+        return Ok((drift, Some(Finding { kind: FindingKind::Drift, p_value, message })));
+    }
     sign = sign.filter(|_| !is_explained);
     if (sign.is_some() || is_thorough) && !is_explained {
         drift.backtest = backtest(evidence, &order, errors.response)?;
@@ -150,10 +159,6 @@ fn strongest_sign(errors: &Errors, order: &[usize], level: f64) -> Option<(f64, 
 
 /// The response, a feature or a label by which the rows are sorted, unless it tells the time.
 fn sorting_column(evidence: &Evidence<'_>, response: usize) -> Option<String> {
-    let is_monotone = |cells: &[f64]| {
-        let cells: Vec<f64> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
-        cells.first() != cells.last() && (cells.is_sorted() || cells.iter().rev().is_sorted())
-    };
     // A few long runs may as well be periods, and a run for each row is a mere count.
     let lies_in_runs = |cells: &[f64]| {
         let mut seen = HashSet::new();
@@ -176,6 +181,23 @@ fn sorting_column(evidence: &Evidence<'_>, response: usize) -> Option<String> {
     let name = evidence.fitted.responses()[response].to_owned();
     let by_response = is_monotone(&evidence.rows.y.column(response).to_vec()).then_some(name);
     by_response.or_else(|| evidence.columns.iter().find(sorts).map(|own| own.column.name.clone()))
+}
+
+/// A feature that may be a row number, though its name does not say so.
+fn numbering<'a>(evidence: &'a Evidence<'a>, response: usize) -> Option<&'a str> {
+    let counts_up = |cells: &[f64]| {
+        cells.is_sorted_by(|a, b| a < b) && cells.iter().all(|cell| cell.fract() == 0.0)
+    };
+    let is_candidate = |own: &&Inspected<'_>| {
+        own.is_feature && own.labels.is_empty() && !suggests_time(&own.column.name)
+    };
+    let found = evidence.columns.iter().filter(is_candidate).find(|own| counts_up(&own.cells))?;
+    is_monotone(&evidence.rows.y.column(response).to_vec()).then_some(&found.column.name)
+}
+
+fn is_monotone(cells: &[f64]) -> bool {
+    let cells: Vec<f64> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
+    cells.first() != cells.last() && (cells.is_sorted() || cells.iter().rev().is_sorted())
 }
 
 fn backtest(evidence: &Evidence<'_>, order: &[usize], response: usize) -> Result<Option<f64>> {

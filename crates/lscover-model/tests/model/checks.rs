@@ -136,3 +136,11 @@ fn a_guarantee_for_whole_groups_is_checked_in_groups() {
     let checks = fitted.check(Some(&fitted.new_rows(&new.frame(), &[]).unwrap())).unwrap();
     assert_eq!((checks.observed[0].coverage.rows, checks.observed[0].coverage.covered), (50, 25));
 }
+
+#[test]
+fn rows_numbered_after_sorting_are_told_of_whatever_the_name() {
+    let mut y = normal(24, 200);
+    y.sort_by(f64::total_cmp);
+    let data = Data::new(200).number("y", |row| y[row]).number("stone", |row| 3.0 * row as f64);
+    assert!(data.fit(&formula("y ~ .")).unwrap().doubts().unwrap()[0].contains("--ignore stone"));
+}
