@@ -58,8 +58,10 @@ impl DataSet<'_> {
         let new = Rows::unlabelled(new.x.view()).weighted(Some(new.weights.view()))?;
         for &level in &self.cell.levels {
             let intervals = predictor.intervals(&new, level, Side::Both)?;
-            let ends: Vec<_> =
-                intervals.iter().map(|i| (map.back(i.lower), map.back(i.upper))).collect();
+            let ends: Vec<_> = intervals
+                .iter()
+                .map(|i| map.outward(i.lower, i.upper).map(|end| map.back(end)).into())
+                .collect();
             outcomes.push(self.of_intervals(level, &ends));
         }
         Ok(())

@@ -24,7 +24,7 @@ impl NewRows<'_> {
     /// or the fitted rows leave the prediction open.
     pub fn predictions(&self) -> Result<Array2<f64>> {
         let (design, predictor) = (&self.fitted.design, &self.fitted.predictor);
-        let values = self.gather(|batch| {
+        let values = self.gather(false, |batch| {
             let rows = batch.rows.view()?;
             let mut values = predictor.predictions(&rows)?;
             for (response, mut column) in values.columns_mut().into_iter().enumerate() {
@@ -41,7 +41,7 @@ impl NewRows<'_> {
 
     /// For each row and response, the lower and the upper end.
     pub fn ends(&self, level: Level, side: Side) -> Result<Array3<f64>> {
-        let ends = self.gather(|batch| {
+        let ends = self.gather(false, |batch| {
             let intervals = self.intervals(batch, &self.usable(batch), level, side)?;
             Ok(intervals.iter().flat_map(|ends| [ends.lower, ends.upper]).collect())
         })?;
@@ -57,7 +57,7 @@ impl NewRows<'_> {
                           ask for intervals";
             return Err(Error::Options(advice.into()));
         }
-        self.gather(|batch| {
+        self.gather(false, |batch| {
             let radii = self.fitted.predictor.radii(&batch.rows.view()?, level)?;
             let radius = |(radius, is_usable)| if is_usable { radius } else { f64::INFINITY };
             Ok(radii.into_iter().zip(self.usable(batch)).map(radius).collect())
@@ -83,8 +83,12 @@ impl NewRows<'_> {
         (0..batch.span.len()).map(|row| self.lacks(batch, row).is_none()).collect()
     }
 
-    fn gather<T>(&self, work: impl Fn(&NewBatch) -> Result<Vec<T>>) -> Result<Vec<T>> {
-        let (size, mut all) = (self.batch_rows(), Vec::new());
+    fn gather<T>(
+        &self,
+        with_p_values: bool,
+        work: impl Fn(&NewBatch) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let (size, mut all) = (self.batch_rows(with_p_values), Vec::new());
         for start in (0..self.len().max(1)).step_by(size) {
             all.extend(work(&self.batch(start..self.len().min(start + size))?)?);
         }
@@ -105,7 +109,7 @@ impl NewRows<'_> {
         if predictor.ranks_groups() && !self.has_groups() {
             return Err(lscover::Error::Lacking { input: lscover::error::Input::Groups }.into());
         }
-        self.gather(|batch| {
+        self.gather(true, |batch| {
             let codes = batch.rows.groups.as_ref().filter(|_| predictor.ranks_groups());
             let key = |row: usize| codes.map_or(row, |codes| codes[row] as usize);
             let complete = self.complete(batch);

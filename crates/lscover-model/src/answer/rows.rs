@@ -57,7 +57,7 @@ impl NewRows<'_> {
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Outcome, E> {
         let greatest_leverage = self.prepare(question)?;
-        let size = self.batch_rows();
+        let size = self.batch_rows(question.p_values && self.has_responses());
         let starts: Vec<usize> = (0..self.len().max(1)).step_by(size).collect();
         let mut outcome = Outcome::default();
         for wave in starts.chunks(4 * rayon::current_num_threads()) {
@@ -75,13 +75,15 @@ impl NewRows<'_> {
         Ok(outcome)
     }
 
-    pub(super) fn batch_rows(&self) -> usize {
+    pub(super) fn batch_rows(&self, with_p_values: bool) -> usize {
         let design = &self.fitted.design;
         match self.has_groups() && self.has_responses() {
             // A group's cost needs all its rows, wherever they lie.
             true => self.len().max(1),
             false => {
-                ((1 << 19) / design.width().max(design.schema.variables.len())).clamp(512, 1 << 15)
+                // A batch's p-values may read most of the fitted rows, so those batches are longer.
+                let cells = if with_p_values { 1 << 22 } else { 1 << 19 };
+                (cells / design.width().max(design.schema.variables.len())).clamp(512, 1 << 15)
             }
         }
     }

@@ -64,18 +64,28 @@ impl ScoreIndex {
         sort_by_key(&mut questions, |question| {
             (segment(question), key(question.score), question.row)
         });
-        let by_segment = questions.chunk_by(|a, b| segment(a) == segment(b));
-        let blocks: Vec<&[Question]> = by_segment.flat_map(|same| same.chunks(BLOCK)).collect();
-
-        let undecided = map_blocks(&blocks, |_, block| self.undecided(new, block));
-        let gain = |row| self.gain(fitted, row);
-        let pages = self.pages.load(fitted, &self.rows, gain, undecided.iter().flatten())?;
         let plain = new.for_plain_rows(fitted.fit);
-        let answers =
-            map_blocks(&blocks, |i, block| self.answer(new, &plain, block, &undecided[i], &pages));
         let mut p_values = vec![1.0; new.rows.len()];
-        for (question, p_value) in questions.iter().zip(answers.into_iter().flatten()) {
-            p_values[question.row] = p_value;
+        let mut waiting = vec![&questions[..]];
+        while let Some(questions) = waiting.pop() {
+            let by_segment = questions.chunk_by(|a, b| segment(a) == segment(b));
+            let blocks: Vec<&[Question]> = by_segment.flat_map(|same| same.chunks(BLOCK)).collect();
+            let undecided = map_blocks(&blocks, |_, block| self.undecided(new, block));
+            let (gain, wanted) = (|row| self.gain(fitted, row), undecided.iter().flatten());
+            let Some(pages) =
+                self.pages.load(fitted, &self.rows, gain, wanted, questions.len() > 1)?
+            else {
+                // Questions of like score need the same pages, so each half needs about half of them.
+                let (lower, higher) = questions.split_at(questions.len() / 2);
+                waiting.extend([higher, lower]);
+                continue;
+            };
+            let answers = map_blocks(&blocks, |i, block| {
+                self.answer(new, &plain, block, &undecided[i], &pages)
+            });
+            for (question, p_value) in questions.iter().zip(answers.into_iter().flatten()) {
+                p_values[question.row] = p_value;
+            }
         }
         Ok(p_values)
     }

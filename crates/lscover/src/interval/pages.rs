@@ -10,7 +10,9 @@ use crate::interval::fitted_rows::{FittedRows, sort_by_key};
 use crate::interval::limit::Studentised;
 
 /// Once the pages hold this many numbers, they are dropped.
-const MAX_HELD: usize = 1 << 27;
+const MAX_HELD: usize = 3 << 23;
+/// The most numbers that one reading should add to them.
+const MAX_FETCHED: usize = 1 << 23;
 
 /// Each page that has been fetched: its design rows times their gains. They are not whitened, since
 /// it is cheaper to take the fewer new rows through `R⁻¹` twice.
@@ -42,13 +44,15 @@ impl Pages {
     }
 
     /// Fills the pages that hold the `wanted` positions of `rows`, in one reading of the source.
+    /// `None` if that would take much memory, and the caller `can_ask_less`.
     pub fn load<'a>(
         &self,
         fitted: FittedRows<'_>,
         rows: &[Studentised],
         gain: impl Fn(Studentised) -> f64,
         wanted: impl Iterator<Item = &'a Range<usize>>,
-    ) -> Result<Arc<Loaded>> {
+        can_ask_less: bool,
+    ) -> Result<Option<Arc<Loaded>>> {
         let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
         let pages = {
             let mut held = lock();
@@ -63,6 +67,12 @@ impl Pages {
         missing.retain(|&page| pages[page].get().is_none());
         sort_by_key(&mut missing, |&page| page);
         missing.dedup();
+
+        if can_ask_less
+            && missing.len() * self.rows_each * fitted.fit.centering.columns() > MAX_FETCHED
+        {
+            return Ok(None);
+        }
 
         let places = missing.iter().enumerate().flat_map(|(slot, &page)| {
             self.span(page, rows.len()).map(move |position| (rows[position].row, slot, position))
@@ -81,6 +91,6 @@ impl Pages {
             pages[page].get_or_init(|| directions);
         }
         lock().1 += indices.len() * fitted.fit.centering.columns();
-        Ok(pages)
+        Ok(Some(pages))
     }
 }
