@@ -15,6 +15,11 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::CommandFactory;
 
+/// The system's allocator hands large blocks back at once, and `--learn` then spends a third of its
+/// time in page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let (command, given) = Arguments::read();
     lscover_output::run_command(|| -> anyhow::Result<ExitCode> {

@@ -56,22 +56,28 @@ pub(crate) struct Intervals<'a> {
 impl Intervals<'_> {
     /// The mean width at level 0.9 without the widest hundredth, in which one wild row could decide it.
     pub fn usual_width(&self) -> f64 {
-        let widths = sorted(self.ends(0.9).map(|[lower, upper]| upper - lower));
+        let radius = quantile(&self.sizes(), 0.9);
+        let widths = sorted(self.ends(radius).map(|[lower, upper]| upper - lower));
         mean(widths[..widths.len() - widths.len() / 100].iter().copied())
     }
 
-    fn ends(&self, level: f64) -> impl Iterator<Item = [f64; 2]> {
-        let rows = || self.errors.iter().zip(self.spreads);
-        let radius = quantile(&sorted(rows().map(|(error, spread)| error.abs() / spread)), level);
-        rows().zip(self.z).map(move |((error, spread), z)| {
-            [-radius, radius].map(|reach| self.map.back(z - error + reach * spread))
+    /// The errors in units of their spreads, in increasing order of size.
+    fn sizes(&self) -> Vec<f64> {
+        sorted(self.errors.iter().zip(self.spreads).map(|(error, spread)| error.abs() / spread))
+    }
+
+    fn ends(&self, radius: f64) -> impl Iterator<Item = [f64; 2]> {
+        let (rows, back) = (self.errors.iter().zip(self.spreads).zip(self.z), self.map.inverse());
+        rows.map(move |((error, spread), z)| {
+            [-radius, radius].map(|reach| back(z - error + reach * spread))
         })
     }
 
     fn score(&self) -> f64 {
-        let responses: Vec<f64> = self.z.iter().map(|&z| self.map.back(z)).collect();
+        let responses: Vec<f64> = self.z.iter().copied().map(self.map.inverse()).collect();
+        let sizes = self.sizes();
         mean(LEVELS.map(|level| {
-            mean(self.ends(level).zip(&responses).map(|([lower, upper], y)| {
+            mean(self.ends(quantile(&sizes, level)).zip(&responses).map(|([lower, upper], y)| {
                 upper - lower + 2.0 / (1.0 - level) * (lower - y).max(y - upper).max(0.0)
             }))
         }))

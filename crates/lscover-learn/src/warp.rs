@@ -133,18 +133,26 @@ impl Warp {
 
     /// The inverse of [`Self::forward`].
     pub fn back(&self, z: f64) -> f64 {
-        let v = z * self.scale + self.centre;
-        let inside = v.clamp(0.0, 1.0);
-        let u = if v != inside {
-            inside
-                + past_margin((v - inside) / self.tail, f64::sinh) * self.tail
-                    / self.slope_beyond(inside)
-        } else if self.curvature == 0.0 {
-            v
-        } else {
-            ((v * self.curvature.ln_1p()).exp_m1() / self.curvature).min(1.0)
-        };
-        self.low + u * self.range
+        self.inverse()(z)
+    }
+
+    /// [`Self::back`] for many values.
+    pub(crate) fn inverse(&self) -> impl Fn(f64) -> f64 {
+        let whole = self.curvature.ln_1p();
+        move |z| {
+            let v = z * self.scale + self.centre;
+            let inside = v.clamp(0.0, 1.0);
+            let u = if v != inside {
+                inside
+                    + past_margin((v - inside) / self.tail, f64::sinh) * self.tail
+                        / self.slope_beyond(inside)
+            } else if self.curvature == 0.0 {
+                v
+            } else {
+                ((v * whole).exp_m1() / self.curvature).min(1.0)
+            };
+            self.low + u * self.range
+        }
     }
 
     /// Widens an interval on the mapped scale by the rounding of the map and its inverse. A response
