@@ -15,6 +15,8 @@ const MAX_TRIED: usize = 12;
 const SEARCH_ROWS: usize = 3000;
 /// A column is cut into 256 bins, and each search merges them into about this many, at a random offset.
 const COARSE_BINS: usize = 16;
+/// Room for each merged bin of each leaf. A power of two spares the inner loop its bounds check.
+const SLOTS: usize = COARSE_BINS << MAX_DEPTH;
 
 /// How boldly the trees follow the data.
 pub(crate) struct Pace {
@@ -158,33 +160,40 @@ impl<'a> Grower<'a> {
         let tried = self.columns.len().div_ceil(2).min(MAX_TRIED.max(self.columns.len() / 8));
         let mut candidates: Vec<usize> = (0..self.columns.len()).collect();
         let (mut leaves, mut splits) = (vec![0_u8; self.rows.len()], Vec::new());
-        let mut histogram = Vec::new();
+        let mut histogram = [[0.0; 2]; SLOTS];
 
         // The rows are in random order, so a run of them is a random sample.
         let length = (self.taught * 2).div_ceil(3).min(SEARCH_ROWS);
         let first = self.random.random_range(0..=self.taught - length);
+        let mut slots = vec![0_u16; length];
         for level in 0..depth {
             let mut best = (f32::NEG_INFINITY, 0, 0);
             for &mut j in candidates.partial_shuffle(&mut self.random, tried).0 {
                 let cuts = self.columns[j].thresholds.len();
                 let shift = (cuts / COARSE_BINS + 1).next_power_of_two().ilog2();
                 let offset = self.random.random_range(0..1_usize << shift);
-                histogram.clear();
-                histogram.resize((((cuts + offset) >> shift) + 1) << level, [0.0; 2]);
-                let rows = self.bins[j][first..first + length].iter().zip(&leaves[first..]);
-                for ((&bin, &leaf), step) in rows.zip(&steps[first..]) {
-                    let coarse = (usize::from(bin) + offset) >> shift;
-                    add(&mut histogram[coarse << level | usize::from(leaf)], step);
+                let rows = self.bins[j][first..].iter().zip(&leaves[first..]);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (slot, (&bin, &leaf)) in slots.iter_mut().zip(rows) {
+                            let coarse = (u16::from(bin) + offset as u16) >> shift;
+                            *slot = coarse << level | u16::from(leaf);
+                        }
+                    },
+                );
+                let used = (((cuts + offset) >> shift) + 1) << level;
+                histogram[..used].fill([0.0; 2]);
+                for (&slot, step) in slots.iter().zip(&steps[first..]) {
+                    add(&mut histogram[usize::from(slot) % SLOTS], step);
                 }
-                let (gain, coarse) = best_cut(&mut histogram, 1 << level, penalty);
+                let (gain, coarse) = best_cut(&mut histogram[..used], 1 << level, penalty);
                 if gain > best.0 {
                     best = (gain, j, ((coarse + 1) << shift) - offset - 1);
                 }
             }
             let (_, j, cut) = best;
-            for (leaf, &bin) in leaves.iter_mut().zip(&self.bins[j]) {
-                *leaf |= u8::from(bin > cut as u8) << level;
-            }
+            descend(&mut leaves, &self.bins[j], cut as u8, 1 << level);
             let Binned { column, thresholds, .. } = &self.columns[j];
             splits.push(Split { column: *column, threshold: thresholds[cut] });
         }
@@ -198,6 +207,18 @@ impl<'a> Grower<'a> {
         self.fits.iter_mut().zip(leaves).for_each(|(fit, leaf)| *fit += values[usize::from(leaf)]);
         self.trees.push(Tree { splits, leaves: values[..1 << depth].to_vec() });
     }
+}
+
+/// Sets `bit` in the leaf of each row whose bin is above the cut.
+fn descend(leaves: &mut [u8], bins: &[u8], cut: u8, bit: u8) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (leaf, &bin) in leaves.iter_mut().zip(bins) {
+                *leaf |= bit & u8::from(bin > cut).wrapping_neg();
+            }
+        },
+    );
 }
 
 #[inline(always)]

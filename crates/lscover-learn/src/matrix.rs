@@ -1,7 +1,8 @@
 //! Small helpers on matrices and columns. A matrix has one row an observation.
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, ColMut, ColRef, Mat, MatRef, Par, unzip, zip};
+use faer::{Accum, ColRef, Mat, MatRef, Par};
+use lscover::kernels::vectorised;
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -46,7 +47,13 @@ pub(crate) fn scale_columns(x: MatRef<'_, f64>, scales: &[f64]) -> Mat<f64> {
 pub(crate) fn row_squares(x: MatRef<'_, f64>) -> Vec<f64> {
     let mut squares = vec![0.0; x.nrows()];
     for column in x.col_iter() {
-        zip!(ColMut::from_slice_mut(&mut squares), column).for_each(|unzip!(sum, x)| *sum += x * x);
+        match column.try_as_col_major() {
+            Some(column) => vectorised(
+                #[inline(always)]
+                || squares.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += x * x),
+            ),
+            None => squares.iter_mut().zip(column.iter()).for_each(|(sum, x)| *sum += x * x),
+        }
     }
     squares
 }

@@ -51,6 +51,20 @@ fn a_saved_model_gives_the_same_ends_and_report_and_lists_no_group() {
     }
 }
 
+/// The files hold `models()` as release 0.2.0 saved them, and must never be written again.
+#[test]
+fn models_of_format_1_give_the_ends_that_they_gave() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/model/format-1");
+    let new = sample().some(&[1, 2, 3, 4]);
+    let recorded = std::fs::read_to_string(folder.join("ends.txt")).unwrap();
+    assert_eq!(recorded.lines().count(), 6);
+    for (index, line) in recorded.lines().enumerate() {
+        let file = std::fs::read(folder.join(format!("{index}.lscover"))).unwrap();
+        let expected: Vec<f64> = line.split(' ').map(|end| end.parse().unwrap()).collect();
+        assert_close(&ends(&Fitted::load(&file).unwrap(), &new).concat(), &expected);
+    }
+}
+
 #[test]
 fn a_damaged_file_is_refused() {
     let file = bytes(&models()[0]);
