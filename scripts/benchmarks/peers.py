@@ -91,7 +91,9 @@ def study(job: str, n: int, tests: int) -> None:
             'levels = [0.95]\nscenario = "service-location"\n'
             'methods = ["empirical", "theorem1", "refined", "mirror"]'
         )
-        ours = timing.process("lscover-experiments", "run", file, "--out", folder).seconds
+        ours = timing.process(
+            "lscover-experiments", "run", file, "--out", folder, "--overwrite"
+        ).seconds
         summary = pl.read_csv(Path(folder, "summary.csv"))
     gaps = formula.service_location(100_000, n, tests) - summary["coverage"].to_numpy()
     assert (
@@ -111,16 +113,6 @@ def kernel(job: str, count: int, side: int, bandwidth: float) -> None:
     theirs = seconds(lambda: KernelDensity(bandwidth=bandwidth).fit(points).score_samples(grid))
     ours = seconds(lambda: lscover.KernelSet(points, bandwidth).contains(grid))
     report(job, ours, "scikit-learn, densities alone", theirs)
-
-
-def first_p_value(job: str) -> None:
-    """A new set each time, since its first p-value sums the kernels at every point."""
-
-    def time_of(count: int) -> float:
-        points = regression(count, 2)[0]
-        return seconds(lambda: lscover.KernelSet(points, 0.3).p_value(points[:1]))
-
-    report(job, time_of(100_000), "itself at N = 10⁴", time_of(10_000))
 
 
 def csv(job: str, rows: int, features: int, digits: int | None) -> None:
@@ -159,7 +151,6 @@ JOBS: dict[str, Callable[[str], None]] = {
     "study, N = 149, a replicate": partial(study, n=149, tests=60),
     "kernel set, 5,000 points, 200² grid": partial(kernel, count=5000, side=200, bandwidth=0.3),
     "kernel set, 3,000 points, 260² grid": partial(kernel, count=3000, side=260, bandwidth=0.15),
-    "kernel set and its first p-value, N = 10⁵": first_p_value,
     "fit a CSV of 6 decimals": partial(csv, rows=1_500_000, features=20, digits=6),
     "fit a CSV of full precision": partial(csv, rows=1_200_000, features=12, digits=None),
     "memory bandwidth, 10⁶ × 20": partial(bandwidth, rows=1_000_000, features=20),

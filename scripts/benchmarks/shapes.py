@@ -92,7 +92,8 @@ def many_columns(job: str, rows: int, columns: int) -> None:
     with saved(timing.frame(rows, columns - 1)) as file:
         ours = timing.process("lscover", "fit", file, "--response", "y", "--json")
         theirs = timing.process(sys.executable, formula.__file__, file, "y")
-    assert_allclose(json.loads(ours.output)["threshold"], float(theirs.output), rtol=1e-8)
+    # We round outward and the peer does not. That allowance grows with the columns.
+    assert 0 <= json.loads(ours.output)["threshold"] / float(theirs.output) - 1 < 1e-7
     report(job, ours.seconds, "polars and NumPy", theirs.seconds)
 
 
