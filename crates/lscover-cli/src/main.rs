@@ -15,12 +15,21 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::CommandFactory;
 
-/// The system's allocator hands large blocks back at once, and `--learn` then spends a third of its
-/// time in page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// By default glibc returns large blocks to the system at once, and `--learn` then spends a third of
+/// its time in page faults.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "the standard library cannot tune the allocator")]
+fn reuse_freed_memory() {
+    // SAFETY: `mallopt` takes two numbers, and no other thread has started.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    reuse_freed_memory();
     let (command, given) = Arguments::read();
     lscover_output::run_command(|| -> anyhow::Result<ExitCode> {
         match command {

@@ -58,7 +58,13 @@ impl<'py> FromPyObject<'_, 'py> for Groups {
             let next = numbers.len() as u32;
             *numbers.entry(label).or_insert(next)
         };
-        let codes = labels.as_array().iter().map(|&label| number(label)).collect();
+        // The rows of a group mostly lie together, and then need one look-up.
+        let mut last = None;
+        let mut code = |label: i64| match last {
+            Some((earlier, code)) if earlier == label => code,
+            _ => last.insert((label, number(label))).1,
+        };
+        let codes = labels.as_array().iter().map(|&label| code(label)).collect();
         Ok(Self { codes, count: numbers.len() })
     }
 }

@@ -7,6 +7,8 @@ use crate::error::Problem;
 
 /// Shorter tables add up by chance, and longer ones do not come from spreadsheets.
 const CHECKED_ROWS: std::ops::Range<usize> = 10..100_000;
+/// A row of totals shows in the first numeric columns as well as in thousands.
+const CHECKED_COLUMNS: usize = 200;
 /// So many last rows may be statistics.
 const FOOT_ROWS: usize = 6;
 /// The share by which a printed total may miss the sum of its printed terms.
@@ -75,7 +77,7 @@ fn adds_up(row: &[f64], sums: impl Iterator<Item = Sum>, is_at_an_end: bool) -> 
 pub(crate) fn check_sums(table: &impl Table) -> Result<(), Problem> {
     let (rows, columns) = (table.rows(), table.columns());
     let is_numeric = |&c: &usize| columns[c].kind == Kind::Number && columns[c].missing < rows;
-    let numeric: Vec<usize> = (0..columns.len()).filter(is_numeric).collect();
+    let numeric: Vec<usize> = (0..columns.len()).filter(is_numeric).take(CHECKED_COLUMNS).collect();
     if !CHECKED_ROWS.contains(&rows) || numeric.len() < 2 {
         return Ok(());
     }

@@ -127,7 +127,7 @@ impl Fitted {
     ) -> Result<Survey<'_>, E> {
         let (table, group) = (self.table()?, self.design.schema.group);
         let is_held_out = self.predictor.settings().holds_out();
-        let stretches = Stretches::of(table.account.rows, self.design.width(), is_thorough);
+        let stretches = Stretches::of(table.account.rows, &self.design, is_thorough);
         let mut wanted = stretches.members().into_iter().peekable();
         let (mut measured, mut costs, mut left_out, mut lone) = (Vec::new(), 0.0, 0.0, 0);
         let thresholds = self.predictor.survey(&self.levels, |scored| {

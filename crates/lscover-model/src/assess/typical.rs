@@ -13,6 +13,8 @@ use crate::check::evidence::Evidence;
 const TRIED: usize = 101;
 /// Beyond this, exact intervals would take memory for every row, and barely differ from a quantile.
 const MOST_EXACT_ROWS: usize = 50_000;
+/// So it is beyond this many rows × columns², the cost of one more pass, given five rows a column.
+const MOST_EXACT_WORK: usize = 1 << 33;
 
 /// A prediction and its ends, in the units of the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +78,10 @@ fn finite_intervals(
 ) -> Result<Vec<Vec<[f64; 3]>>> {
     let (predictor, side) = (&evidence.fitted.predictor, evidence.fitted.side);
     let responses = evidence.predictions.ncols();
-    if predictor.method() != Method::Exact || predictor.census().rows <= MOST_EXACT_ROWS {
+    let (rows, width) = (predictor.census().rows, evidence.fitted.design.width());
+    let is_large =
+        rows > MOST_EXACT_ROWS || (rows >= 5 * width && rows * width * width > MOST_EXACT_WORK);
+    if predictor.method() != Method::Exact || !is_large {
         let intervals =
             predictor.intervals(&evidence.rows.view()?.select(tried).view()?, level, side)?;
         let own = |response| {

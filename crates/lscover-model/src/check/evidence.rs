@@ -10,6 +10,7 @@ use ndarray::Array2;
 use super::rank_tests::ranks;
 use crate::Result;
 use crate::data::draws::one_of_each_group;
+use crate::design::Design;
 use crate::fit::fitted::Fitted;
 
 /// Consecutive rows are taken together, so that neighbours can be compared.
@@ -23,10 +24,12 @@ pub(crate) struct Stretches {
 }
 
 impl Stretches {
-    pub fn of(rows: usize, width: usize, is_thorough: bool) -> Self {
+    pub fn of(rows: usize, design: &Design, is_thorough: bool) -> Self {
+        let (least, cells) = if is_thorough { (100_000, 1 << 24) } else { (10_000, 1 << 20) };
+        let affordable =
+            ((1 << 24) / design.width().max(1)).min(cells / design.schema.variables.len().max(1));
         // Two rows of one subject are both seen about as often at any size.
-        let least = if is_thorough { 100_000 } else { 10_000 };
-        let wanted = (12 * rows.isqrt()).max(least).min(((1 << 24) / width.max(1)).max(2000));
+        let wanted = (12 * rows.isqrt()).max(least).min(affordable.max(2000));
         Self { period: (STRETCH * rows).div_ceil(wanted).max(STRETCH), rows }
     }
 

@@ -81,10 +81,9 @@ pub(super) fn check(
 
 /// Complete new rows, chosen by position; of a group, one.
 fn some_of(new: &NewRows<'_>) -> Result<OwnedRows> {
-    let width = new.fitted.design.width();
-    let stretches = Stretches::of(new.len(), width, false);
+    let stretches = Stretches::of(new.len(), &new.fitted.design, false);
     let mut all = new.batch(0..0)?.rows;
-    for span in spans(new.len(), width) {
+    for span in spans(new.len(), new.fitted.design.width()) {
         let batch = new.batch(span.clone())?;
         let mut rows = new.complete(&batch);
         rows.retain(|&row| stretches.contains(span.start + row));

@@ -87,11 +87,10 @@ impl Records {
     }
 
     pub fn load_all(&self, spans: impl IntoIterator<Item = Range<usize>>) -> Result<Array2<f64>> {
-        let (width, mut cells, mut rows) = (self.width(), Vec::new(), 0);
-        for span in spans.into_iter().filter(|span| !span.is_empty()) {
-            rows += span.len();
-            self.append(span, &mut cells)?;
-        }
+        let spans: Vec<_> = spans.into_iter().filter(|span| !span.is_empty()).collect();
+        let (width, rows) = (self.width(), spans.iter().map(Range::len).sum::<usize>());
+        let mut cells = Vec::with_capacity(rows * width);
+        spans.into_iter().try_for_each(|span| self.append(span, &mut cells))?;
         for (variable, codes) in &self.recodings {
             let column = cells.iter_mut().skip(*variable).step_by(width);
             column.filter(|cell| !cell.is_nan()).for_each(|cell| *cell = codes[*cell as usize]);

@@ -1,8 +1,7 @@
 //! What a workbook's zip archive says, and the workbook library does not look at.
 
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Cursor};
 
 use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
@@ -17,28 +16,38 @@ pub(crate) enum Format {
     Ods,
 }
 
-/// Tells the format, and verifies the checksums. Those are only compared at the end of a member,
-/// which a reader of its cells never reaches.
-pub(crate) fn check(file: &File) -> Result<Format, Problem> {
-    let damaged = |error: &dyn Error| Problem::damaged("a workbook", error);
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(&error))?;
+fn open(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, Problem> {
+    ZipArchive::new(Cursor::new(bytes)).map_err(damaged)
+}
+
+pub(super) fn damaged(error: impl ToString) -> Problem {
+    Problem::damaged("a workbook", error)
+}
+
+pub(super) fn format(bytes: &[u8]) -> Result<Format, Problem> {
+    let archive = open(bytes)?;
     let has = |name| archive.index_for_name(name).is_some();
-    let format = match () {
-        () if has("xl/workbook.bin") => Format::Xlsb,
-        () if has("[Content_Types].xml") || has("xl/workbook.xml") => Format::Xlsx,
-        () if has("content.xml") => Format::Ods,
-        () => return Err(Problem::Format("a zip archive; unpack it first")),
-    };
-    for index in 0..archive.len() {
-        let mut member = archive.by_index(index).map_err(|error| damaged(&error))?;
-        io::copy(&mut member, &mut io::sink()).map_err(|error| damaged(&error))?;
+    match () {
+        () if has("xl/workbook.bin") => Ok(Format::Xlsb),
+        () if has("[Content_Types].xml") || has("xl/workbook.xml") => Ok(Format::Xlsx),
+        () if has("content.xml") => Ok(Format::Ods),
+        () => Err(Problem::Format("a zip archive; unpack it first")),
     }
-    Ok(format)
+}
+
+/// Checksums are only compared at the end of a member, which a reader of its cells never reaches.
+pub(super) fn verify(bytes: &[u8]) -> Result<(), Problem> {
+    let mut archive = open(bytes)?;
+    for index in 0..archive.len() {
+        let mut member = archive.by_index(index).map_err(damaged)?;
+        io::copy(&mut member, &mut io::sink()).map_err(damaged)?;
+    }
+    Ok(())
 }
 
 /// The ranges that span several rows in the sheet at this position.
-pub(crate) fn merged_in_ods(file: &File, sheet: usize) -> Result<Vec<Dimensions>, Box<dyn Error>> {
-    let mut archive = ZipArchive::new(BufReader::new(file))?;
+pub(crate) fn merged_in_ods(bytes: &[u8], sheet: usize) -> Result<Vec<Dimensions>, Box<dyn Error>> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
     let mut xml = quick_xml::Reader::from_reader(BufReader::new(archive.by_name("content.xml")?));
     let count = |element: &BytesStart<'_>, name: &str| -> Result<u32, Box<dyn Error>> {
         Ok(element.try_get_attribute(name)?.map_or(Ok(1), |found| found.value.parse())?)

@@ -4,10 +4,10 @@ mod archive;
 mod grid;
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{Cursor, Read, Seek};
 
-use archive::Format;
-use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+use archive::{Format, damaged};
+use calamine::{Data, Dimensions, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
 use grid::Grid;
 
 use crate::error::{Problem, guard};
@@ -20,16 +20,15 @@ pub(crate) struct Sheet {
     pub others: Vec<String>,
 }
 
-type Workbook = Sheets<BufReader<File>>;
+type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
-fn damaged(error: impl ToString) -> Problem {
-    Problem::damaged("a workbook", error)
-}
-
-pub(crate) fn read(file: File, is_zip: bool, wanted: Option<&str>) -> Result<Sheet, Problem> {
+pub(crate) fn read(mut file: File, is_zip: bool, wanted: Option<&str>) -> Result<Sheet, Problem> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
     guard("a workbook", || {
-        let format = if is_zip { Some(archive::check(&file)?) } else { None };
-        let mut workbook = open(file.try_clone()?, format).map_err(|error| match format {
+        let format = is_zip.then(|| archive::format(&bytes)).transpose()?;
+        let mut workbook = open(&bytes, format).map_err(|error| match format {
             None => Problem::damaged("xls, which an encrypted workbook also looks like", error),
             Some(_) => damaged(error),
         })?;
@@ -46,21 +45,36 @@ pub(crate) fn read(file: File, is_zip: bool, wanted: Option<&str>) -> Result<She
             return Err(Problem::NoSheet { name: wanted.unwrap_or_default().into(), sheets });
         };
         let name = sheet.name.clone();
-        let grid = cells(&mut workbook, &name).map_err(damaged)?;
-        let merged = match &mut workbook {
-            Sheets::Xls(book) => book.merge_cells_by_sheet_name(&name).map_err(damaged)?,
-            Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(&name).map_err(damaged)?,
-            Sheets::Xlsb(book) => book.merge_cells_by_sheet_name(&name).map_err(damaged)?,
-            Sheets::Ods(_) => archive::merged_in_ods(&file, position).map_err(damaged)?,
-        };
+        // Each of the three reads the whole sheet, and the cells take as long as the other two.
+        let (grid, merged) = rayon::join(
+            || cells(&mut workbook, &name).map_err(damaged),
+            || {
+                is_zip.then(|| archive::verify(&bytes)).transpose()?;
+                merged(&bytes, format, (position, &name)).map_err(damaged)
+            },
+        );
+        let (merged, grid) = (merged?, grid?);
         sheets.retain(|other| wanted.is_none() && *other != name);
         Ok(Sheet { text: grid.into_text(&merged).map_err(damaged)?, name, others: sheets })
     })
 }
 
-fn open(mut file: File, format: Option<Format>) -> Result<Workbook, calamine::Error> {
-    std::io::Seek::rewind(&mut file)?;
-    let file = BufReader::new(file);
+fn merged(
+    bytes: &[u8],
+    format: Option<Format>,
+    (position, name): (usize, &str),
+) -> Result<Vec<Dimensions>, Box<dyn std::error::Error>> {
+    let file = Cursor::new(bytes);
+    Ok(match format {
+        None => Xls::new(file)?.merge_cells_by_sheet_name(name)?,
+        Some(Format::Xlsx) => Xlsx::new(file)?.merge_cells_by_sheet_name(name)?,
+        Some(Format::Xlsb) => Xlsb::new(file)?.merge_cells_by_sheet_name(name)?,
+        Some(Format::Ods) => archive::merged_in_ods(bytes, position)?,
+    })
+}
+
+fn open(bytes: &[u8], format: Option<Format>) -> Result<Workbook<'_>, calamine::Error> {
+    let file = Cursor::new(bytes);
     Ok(match format {
         None => Sheets::Xls(Xls::new(file)?),
         Some(Format::Xlsx) => Sheets::Xlsx(Xlsx::new(file)?),
@@ -69,7 +83,7 @@ fn open(mut file: File, format: Option<Format>) -> Result<Workbook, calamine::Er
     })
 }
 
-fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Grid, calamine::Error> {
+fn cells(workbook: &mut Workbook<'_>, sheet: &str) -> Result<Grid, calamine::Error> {
     let mut grid = Grid::default();
     if let Sheets::Xlsx(workbook) = workbook {
         // Cell by cell: a whole range is dense, and one stray cell far away would fill the memory.

@@ -9,7 +9,9 @@ use crate::interval::directions::Directions;
 use crate::interval::fitted_rows::{FittedRows, sort_by_key};
 use crate::interval::limit::Studentised;
 
-/// Once the pages hold this many numbers, they are dropped.
+/// Fitted rows of up to this many numbers stay in memory, once they are fetched.
+const MAX_WHOLE: usize = 1 << 26;
+/// Pages of more are seldom used again, and are dropped once they hold this many.
 const MAX_HELD: usize = 3 << 23;
 /// The most numbers that one reading should add to them.
 const MAX_FETCHED: usize = 1 << 23;
@@ -27,7 +29,7 @@ pub(super) struct Pages {
 impl Pages {
     pub fn new(fit: &Fit) -> Self {
         let rows_each = (fit.centering.design() / 2).clamp(16, 192);
-        Self { rows_each, held: Mutex::new((Arc::new([]), usize::MAX)) }
+        Self { rows_each, held: Mutex::new((Arc::new([]), 0)) }
     }
 
     /// The pages that hold these positions.
@@ -54,9 +56,11 @@ impl Pages {
         can_ask_less: bool,
     ) -> Result<Option<Arc<Loaded>>> {
         let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        let columns = fitted.fit.centering.columns();
+        let is_bounded = rows.len() * columns > MAX_WHOLE;
         let pages = {
             let mut held = lock();
-            if held.1 > MAX_HELD {
+            if held.0.is_empty() || (is_bounded && held.1 > MAX_HELD) {
                 *held = (rows.chunks(self.rows_each).map(|_| OnceLock::new()).collect(), 0);
             }
             Arc::clone(&held.0)
@@ -68,9 +72,7 @@ impl Pages {
         sort_by_key(&mut missing, |&page| page);
         missing.dedup();
 
-        if can_ask_less
-            && missing.len() * self.rows_each * fitted.fit.centering.columns() > MAX_FETCHED
-        {
+        if is_bounded && can_ask_less && missing.len() * self.rows_each * columns > MAX_FETCHED {
             return Ok(None);
         }
 
@@ -90,7 +92,7 @@ impl Pages {
         for (page, directions) in missing.into_iter().zip(filled) {
             pages[page].get_or_init(|| directions);
         }
-        lock().1 += indices.len() * fitted.fit.centering.columns();
+        lock().1 += indices.len() * columns;
         Ok(Some(pages))
     }
 }
