@@ -143,7 +143,8 @@ impl Learned {
     pub(crate) fn evaluate(&self, x: MatRef<'_, f64>) -> Evaluated {
         let effects = self.encoding.effects(x);
         let encoded = self.encoding.encode(x, effects.as_ref());
-        let (smooth, left_out) = self.smooth.of(&encoded);
+        let (smooth, raw) = self.smooth.of(&encoded);
+        let left_out = self.smooth.left_out(&smooth, &raw);
         let (slopes, intercept) = self.smooth_coefficients.split_at(self.smooth.width());
         let mut mean = times(smooth.as_ref(), slopes);
         mean.iter_mut().for_each(|mean| *mean += intercept[0]);

@@ -1,11 +1,20 @@
 //! The marginal likelihood of a Gaussian process on one block of rows, and its gradient.
 
-use faer::linalg::solvers::DenseSolveCore;
-use faer::{ColRef, Mat, RowRef, Side};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::triangular::BlockStructure::{
+    Rectangular, TriangularLower, TriangularUpper,
+};
+use faer::linalg::matmul::triangular::matmul;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
+use faer::{Accum, ColMut, ColRef, Mat, Par, RowRef};
 use lscover::kernels::vectorised;
 
 use crate::kernel::{decay, distance};
-use crate::matrix::{gram, row_squares, scale_columns, times};
+use crate::matrix::{gram_into, row_squares, scale_columns};
 
 /// Keeps the covariance positive definite when the response has no noise.
 const JITTER: f64 = 1e-6;
@@ -45,17 +54,24 @@ pub(crate) struct Block {
     pub groups: Option<Vec<usize>>,
 }
 
+/// A block's square matrices, which every evaluation uses again. Only their lower triangles count.
+pub(crate) struct Workspace([Mat<f64>; 4]);
+
 impl Block {
+    pub fn workspace(&self) -> Workspace {
+        Workspace([(); 4].map(|()| Mat::zeros(self.response.len(), self.response.len())))
+    }
+
     /// Minus the log likelihood, and its derivatives; `None` if the covariance has no factor.
-    pub fn deviance(&self, scales: &Scales) -> Option<(f64, Scales)> {
+    pub fn deviance(&self, scales: &Scales, workspace: &mut Workspace) -> Option<(f64, Scales)> {
+        let [distances, decays, covariance, spare] = &mut workspace.0;
         let rows = self.response.len();
         let points = scale_columns(self.coordinates.as_ref(), &scales.inverse_lengths);
         let features = scale_columns(self.additive.as_ref(), &scales.additive_scales);
-        let variance = scales.amplitude.powi(2);
+        let (variance, squares) = (scales.amplitude.powi(2), row_squares(points.as_ref()));
 
-        // Only the lower triangles are filled.
-        let (mut distances, squares) = (gram(points.transpose()), row_squares(points.as_ref()));
-        let (mut covariance, mut decays) = (gram(features.transpose()), Mat::zeros(rows, rows));
+        gram_into(distances, points.transpose());
+        gram_into(covariance, features.transpose());
         let smoothness = scales.smoothness();
         for j in 0..rows {
             let distances = &mut distances.col_as_slice_mut(j)[j..];
@@ -77,59 +93,56 @@ impl Block {
         }
         self.for_grouped_pairs(|i, j| covariance[(i, j)] += scales.group.powi(2));
 
-        let factor = covariance.llt(Side::Lower).ok()?;
-        let mut slope = factor.inverse();
-        let dual = times(slope.as_ref(), &self.response);
+        let (dual, volume) = solve_and_invert(covariance, &self.response, spare)?;
         let fit: f64 = dual.iter().zip(&self.response).map(|(dual, y)| dual * y).sum();
-        let volume: f64 = factor.L().diagonal().column_vector().iter().map(|d| d.ln()).sum();
 
-        // `slope` becomes twice the derivative by the covariance.
+        // `slopes` becomes the derivative by each covariance, and `decays` each pair's pull on its
+        // squared distance. `totals` sums the pulls on each row.
+        let (slopes, mut totals) = (covariance, vec![0.0; rows]);
         let (mut rough, mut smooth) = (0.0, 0.0);
         for j in 0..rows {
-            let (slope, own) = (slope.col_as_slice_mut(j), dual[j]);
+            let (slopes, own) = (&mut slopes.col_as_slice_mut(j)[j..], dual[j]);
             let (distances, decays) =
                 (&distances.col_as_slice(j)[j..], &mut decays.col_as_slice_mut(j)[j..]);
             vectorised(
                 #[inline(always)]
                 || {
-                    slope.iter_mut().zip(&dual).for_each(|(slope, other)| *slope -= own * other);
-                    decays
-                        .iter_mut()
-                        .zip(&slope[j..])
-                        .for_each(|(decayed, slope)| *decayed *= slope);
+                    let cells = slopes.iter_mut().zip(decays.iter_mut());
+                    for ((slope, decayed), other) in cells.zip(&dual[j..]) {
+                        *slope -= own * other;
+                        *decayed *= *slope;
+                    }
                 },
             );
             // Each pair off the diagonal stands for two.
+            slopes[0] /= 2.0;
             decays[0] /= 2.0;
             rough += 2.0 * ColRef::from_slice(decays).sum();
             smooth +=
                 2.0 * smoothness * (RowRef::from_slice(decays) * ColRef::from_slice(distances));
+            decays[0] = 0.0;
             vectorised(
                 #[inline(always)]
                 || {
-                    for (decayed, r) in decays.iter_mut().zip(distances) {
+                    let cells = decays.iter_mut().zip(distances);
+                    for ((decayed, r), total) in cells.zip(&mut totals[j..]) {
                         *decayed *= smoothness + (1.0 - smoothness) / r;
+                        *total += *decayed;
                     }
                 },
             );
-            decays[0] = 0.0;
+            totals[j] += ColRef::from_slice(decays).sum();
         }
-        // Each pair's pull on its squared distance.
-        let pairs = &decays + decays.transpose();
-        let (pulled, totals) = (&pairs * &points, times(pairs.as_ref(), &vec![1.0; rows]));
-        let length = |j| {
-            let cells = points.col_as_slice(j).iter().zip(pulled.col_as_slice(j)).zip(&totals);
-            cells.map(|((point, pulled), total)| point * (pulled - total * point)).sum()
+        let length = |(j, form): (usize, f64)| {
+            let cells = points.col_as_slice(j).iter().zip(&totals);
+            form - cells.map(|(point, total)| total * point * point).sum::<f64>()
         };
-        let pushed = &slope * &features;
         let mut group = 0.0;
-        self.for_grouped_pairs(|i, j| group += slope[(i, j)] * if i == j { 1.0 } else { 2.0 });
-        let noise: f64 = (0..rows).map(|i| slope[(i, i)] / self.weights[i]).sum();
+        self.for_grouped_pairs(|i, j| group += 2.0 * slopes[(i, j)]);
+        let noise: f64 = (0..rows).map(|i| 2.0 * slopes[(i, i)] / self.weights[i]).sum();
         let derivatives = Scales {
-            inverse_lengths: (0..points.ncols()).map(length).collect(),
-            additive_scales: (0..features.ncols())
-                .map(|j| features.col(j).transpose() * pushed.col(j))
-                .collect(),
+            inverse_lengths: forms(decays, &points).into_iter().enumerate().map(length).collect(),
+            additive_scales: forms(slopes, &features),
             amplitude: rough + smooth,
             roughness: -(1.0 - smoothness) * smooth / 2.0,
             group: group * scales.group.powi(2),
@@ -145,4 +158,57 @@ impl Block {
             (j..groups.len()).filter(|&i| groups[i] == groups[j]).for_each(|i| visit(i, j));
         }
     }
+}
+
+/// Returns `covariance⁻¹ y` and half the log determinant, and leaves the inverse in `covariance`.
+fn solve_and_invert(
+    covariance: &mut Mat<f64>,
+    y: &[f64],
+    spare: &mut Mat<f64>,
+) -> Option<(Vec<f64>, f64)> {
+    let scratch = cholesky_in_place_scratch::<f64>(y.len(), Par::Seq, Default::default());
+    let mut memory = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut memory);
+    cholesky_in_place(covariance.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+        .ok()?;
+    let volume = covariance.diagonal().column_vector().iter().map(|d| d.ln()).sum();
+    let mut dual = y.to_vec();
+    let mut column = ColMut::from_slice_mut(&mut dual).as_mat_mut();
+    solve_lower_triangular_in_place(covariance.as_ref(), column.as_mut(), Par::Seq);
+    solve_upper_triangular_in_place(covariance.transpose(), column, Par::Seq);
+    invert_lower_triangular(spare.as_mut(), covariance.as_ref(), Par::Seq);
+    let (lower, root) = (TriangularLower, spare.as_ref());
+    matmul(
+        covariance,
+        lower,
+        Accum::Replace,
+        root.transpose(),
+        TriangularUpper,
+        root,
+        lower,
+        1.0,
+        Par::Seq,
+    );
+    Some((dual, volume))
+}
+
+/// `xᵀ (L + Lᵀ) x` for each column `x`, where `L` is the lower triangle of `matrix`.
+fn forms(matrix: &Mat<f64>, columns: &Mat<f64>) -> Vec<f64> {
+    let (mut products, full) = (Mat::zeros(columns.nrows(), columns.ncols()), Rectangular);
+    matmul(
+        &mut products,
+        full,
+        Accum::Replace,
+        matrix,
+        TriangularLower,
+        columns,
+        full,
+        2.0,
+        Par::Seq,
+    );
+    columns
+        .col_iter()
+        .zip(products.col_iter())
+        .map(|(x, product)| x.transpose() * product)
+        .collect()
 }

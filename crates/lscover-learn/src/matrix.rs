@@ -97,9 +97,14 @@ pub(crate) fn gram(x: MatRef<'_, f64>) -> Mat<f64> {
         return top + bottom;
     }
     let mut products = Mat::zeros(x.ncols(), x.ncols());
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    matmul(&mut products, lower, Accum::Replace, x.transpose(), full, x, full, 1.0, Par::Seq);
+    gram_into(&mut products, x);
     products
+}
+
+/// The same on one thread. What lies above the diagonal is left as it is.
+pub(crate) fn gram_into(products: &mut Mat<f64>, x: MatRef<'_, f64>) {
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    matmul(products, lower, Accum::Replace, x.transpose(), full, x, full, 1.0, Par::Seq);
 }
 
 /// The mean, or 0 of nothing.

@@ -119,7 +119,10 @@ impl RidgePath {
         });
         let found = by_tiles(rows, count * (1 + responses), |first, length| {
             let scores = self.scores.subrows(first, length);
-            let squares: Mat<f64> = zip!(scores).map(|unzip!(score)| score * score);
+            let mut squares = scores.to_owned();
+            for j in 0..squares.ncols() {
+                squares.col_as_slice_mut(j).iter_mut().for_each(|score| *score *= *score);
+            }
             beside(&[(squares * &shrinkage).as_ref(), (scores * &coefficients).as_ref()])
         });
         let at = |k: usize| {

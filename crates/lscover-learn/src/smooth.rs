@@ -115,8 +115,8 @@ impl SmoothFeatures {
         self.centre.len()
     }
 
-    /// The features of some rows, and the prior variance of each row that the features leave out.
-    pub fn of(&self, encoded: &Encoded) -> (Mat<f64>, Vec<f64>) {
+    /// The features of some rows, and the lines, bends and kernels that they are made of.
+    pub fn of(&self, encoded: &Encoded) -> (Mat<f64>, Mat<f64>) {
         let points = scale_columns(encoded.coordinates.values.as_ref(), &self.inverse_lengths);
         let bumps = matern(points.as_ref(), view(&self.landmarks), self.smoothness);
         let parts = [encoded.lines.values.as_ref(), encoded.bends.values.as_ref(), bumps.as_ref()];
@@ -125,13 +125,18 @@ impl SmoothFeatures {
         for (j, centre) in self.centre.iter().enumerate() {
             features.col_as_slice_mut(j).iter_mut().for_each(|value| *value -= centre);
         }
+        (features, raw)
+    }
+
+    /// The prior variance of each row that its features leave out, from what [`Self::of`] gave.
+    pub fn left_out(&self, features: &Mat<f64>, raw: &Mat<f64>) -> Vec<f64> {
         let additive =
             scale_columns(raw.subcols(0, self.additive_scales.len()), &self.additive_scales);
         let (own, kept) = (row_squares(additive.as_ref()), row_squares(features.as_ref()));
         let shared = times(raw.as_ref(), &self.mean_loadings);
         let left_out =
             |i: usize| (self.base_variance + own[i] - 2.0 * shared[i] - kept[i]).max(0.0);
-        (features, (0..raw.nrows()).map(left_out).collect())
+        (0..raw.nrows()).map(left_out).collect()
     }
 
     pub fn validate(&self, encoded: &Encoded) -> Result<()> {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::encoding::Encoded;
 use crate::error::{Error, Result};
-use crate::likelihood::{Block, Scales};
+use crate::likelihood::{Block, Scales, Workspace};
 use crate::matrix::{beside, least, select_rows};
 use crate::pilot::Sample;
 
@@ -112,7 +112,8 @@ impl Posterior {
     /// The best scales that L-BFGS finds within its budget.
     pub fn mode(&self, proceed: &dyn Fn(f64) -> bool) -> Result<Scales> {
         let start = vec![0.0; self.parameters];
-        let search = Search { posterior: self, proceed, visited: RefCell::default() };
+        let workspaces = RefCell::new(self.workspaces());
+        let search = Search { posterior: self, proceed, workspaces, visited: RefCell::default() };
         // The search ends in an error when its budget is spent, or a step fails. Either way the best
         // point visited is the answer.
         let solver = LBFGS::new(MoreThuenteLineSearch::new(), 20);
@@ -137,10 +138,23 @@ impl Posterior {
         Scales { inverse_lengths, additive_scales, amplitude, roughness, group, noise }
     }
 
+    fn workspaces(&self) -> Vec<Workspace> {
+        self.blocks.par_iter().map(Block::workspace).collect()
+    }
+
     /// Minus the log posterior, and its gradient.
-    fn evaluate(&self, parameters: &[f64]) -> Option<(f64, Vec<f64>)> {
+    fn evaluate(
+        &self,
+        parameters: &[f64],
+        workspaces: &mut [Workspace],
+    ) -> Option<(f64, Vec<f64>)> {
         let scales = self.scales(parameters);
-        let blocks: Option<Vec<_>> = self.blocks.par_iter().map(|b| b.deviance(&scales)).collect();
+        let blocks: Option<Vec<_>> = self
+            .blocks
+            .par_iter()
+            .zip(workspaces)
+            .map(|(b, own)| b.deviance(&scales, own))
+            .collect();
         let precision = |at: usize| if at < COMMON { COMMON_PRECISION } else { 1.0 };
         let mut gradient: Vec<f64> =
             parameters.iter().enumerate().map(|(at, value)| precision(at) * value).collect();
@@ -187,6 +201,7 @@ type Visit = (Vec<f64>, f64, Vec<f64>);
 struct Search<'a> {
     posterior: &'a Posterior,
     proceed: &'a dyn Fn(f64) -> bool,
+    workspaces: RefCell<Vec<Workspace>>,
     visited: RefCell<Vec<Visit>>,
 }
 
@@ -200,7 +215,9 @@ impl Search<'_> {
             let settled = count > 8 && best(count - 4) - best(count) < TOLERANCE * rows as f64;
             let done = count as f64 / EVALUATIONS as f64;
             let wanted = !settled && done < 1.0 && (self.proceed)(done);
-            let found = wanted.then(|| self.posterior.evaluate(at)).flatten();
+            let found = wanted
+                .then(|| self.posterior.evaluate(at, &mut self.workspaces.borrow_mut()))
+                .flatten();
             let (value, gradient) = found.ok_or(Error::Cancelled)?;
             visited.push((at.to_vec(), value, gradient));
         }
@@ -260,11 +277,12 @@ mod tests {
             Posterior::new(&encoded, &sample, &sample.y, Start { noise: 0.5, slope: 0.1 });
 
         let at = Array1::<f64>::random_using(posterior.parameters, StandardNormal, random).to_vec();
-        for (k, slope) in posterior.evaluate(&at).unwrap().1.into_iter().enumerate() {
+        let workspaces = &mut posterior.workspaces();
+        for (k, slope) in posterior.evaluate(&at, workspaces).unwrap().1.into_iter().enumerate() {
             let [below, above] = [-1e-4, 1e-4].map(|step| {
                 let mut moved = at.clone();
                 moved[k] += step;
-                posterior.evaluate(&moved).unwrap().0
+                posterior.evaluate(&moved, workspaces).unwrap().0
             });
             let difference = (above - below) / 2e-4;
             assert!((slope - difference).abs() < 1e-5, "parameter {k}: {slope} and {difference}");
