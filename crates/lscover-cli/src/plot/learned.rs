@@ -33,16 +33,15 @@ pub fn figure(fitted: &Fitted, importance: &[f64]) -> anyhow::Result<Figure> {
     Ok(Figure::new([intervals].into_iter().chain(effects).collect()))
 }
 
-fn effect_panel(Effect { column, labels, means }: Effect, response: &str) -> Panel {
-    let (title, mean) =
-        (format!("Effect of {column}"), Axis::new(format!("mean predicted {response}")));
+fn effect_panel(Effect { column, labels, curve }: Effect, response: &str) -> Panel {
+    let (title, mean) = (format!("Effect of {column}"), Axis::new(format!("typical {response}")));
     let (mut panel, shape) = match labels.is_empty() {
-        true => (Panel::new(title, Axis::new(column), mean), Shape::Line(means)),
+        true => (Panel::new(title, Axis::new(column), mean), Shape::Line(curve)),
         false => {
             let levels = Axis { categories: labels, ..Axis::default() };
             (
                 Panel::new(title, mean, levels),
-                Shape::Markers(means.iter().map(|&(x, y)| (y, x)).collect()),
+                Shape::Markers(curve.iter().map(|&(x, y)| (y, x)).collect()),
             )
         }
     };

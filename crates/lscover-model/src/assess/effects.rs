@@ -3,13 +3,15 @@
 use lscover::data::Source;
 use ndarray::{Array2, Axis};
 
-use crate::Result;
+use crate::data::schema::Variable;
 use crate::fit::fitted::Fitted;
 use crate::fit::observations::locate;
+use crate::{Error, Result};
 
 const SHOWN_ROWS: usize = 1000;
-/// The rows over which an effect is averaged, and the values at which it is taken.
-const AVERAGED_ROWS: usize = 60;
+/// The rows over which a level's effect is averaged.
+const AVERAGED_ROWS: usize = 100;
+/// The values at which a number's effect is taken.
 const STEPS: usize = 25;
 const MOST_LEVELS: usize = 10;
 
@@ -24,15 +26,16 @@ pub struct Example {
     pub response: f64,
 }
 
-/// How the mean prediction of some fitted rows moves when one column is set to each of some values.
+/// How a typical prediction moves with one column. For a number it is the accumulated local effect
+/// (Apley and Zhu, 2020): rows are moved only a little, so related columns stay in step.
 #[derive(Clone, Debug)]
 pub struct Effect {
     /// The column.
     pub column: String,
     /// For a category, the label of the values 0, 1, 2…
     pub labels: Vec<String>,
-    /// Each value, and the mean prediction at it.
-    pub means: Vec<(f64, f64)>,
+    /// Each value, and the typical prediction at it.
+    pub curve: Vec<(f64, f64)>,
 }
 
 impl Fitted {
@@ -67,25 +70,43 @@ impl Fitted {
         ranked.sort_by(|a, b| b.1.total_cmp(a.1));
         let variables: indexmap::IndexSet<usize> =
             ranked.iter().flat_map(|(f, _)| f.expression.variables()).collect();
-        let (many, few) = (
-            records.fetch(&self.spread_records(SHOWN_ROWS)?)?,
-            self.spread_records(AVERAGED_ROWS)?,
-        );
-        let (averaged, back) = (records.fetch(&few)?, design.original_units(0));
+        let shown = self.spread_records(SHOWN_ROWS)?;
+        let (cells, back) = (records.fetch(&shown)?, design.original_units(0));
+        // The mean prediction of some of those rows, with a column set to one value or left alone.
+        let mean = |rows: &[usize], set: Option<(usize, f64)>| {
+            let mut cells = cells.select(Axis(0), rows);
+            set.inspect(|&(variable, value)| cells.column_mut(variable).fill(value));
+            let rows = design.rows(cells, None).map_err(locate(records, |row| shown[rows[row]]))?;
+            let predictions = self.predictor.least_squares().predict_rows(&rows.view()?)?;
+            Ok::<_, Error>(predictions.column(0).mean().unwrap_or(0.0))
+        };
+        let all = Vec::from_iter(0..shown.len());
+        let few: Vec<usize> =
+            all.iter().copied().step_by(all.len().div_ceil(AVERAGED_ROWS).max(1)).collect();
+        let overall = mean(&all, None)?;
+        let accumulated = |variable: usize, values: &[f64]| {
+            let mut sums = vec![0.0];
+            for (step, pair) in values.windows(2).enumerate() {
+                let is_near = |&row: &usize| (pair[0]..=pair[1]).contains(&cells[(row, variable)]);
+                let near: Vec<usize> =
+                    all.iter().copied().filter(is_near).take(AVERAGED_ROWS).collect();
+                let at = |value| mean(&near, Some((variable, value)));
+                sums.push(sums[step] + at(pair[1])? - at(pair[0])?);
+            }
+            let shift = overall - sums.iter().sum::<f64>() / sums.len() as f64;
+            Ok(values.iter().zip(sums).map(|(&value, sum)| (value, back(sum + shift))).collect())
+        };
         let effect = |variable: usize| {
-            let (values, labels) =
-                grid(&many, variable, design.schema.variables[variable].levels.as_deref());
-            let mean = |(place, value): (usize, f64)| {
-                let mut cells = averaged.clone();
-                cells.column_mut(variable).fill(value);
-                let rows = design.rows(cells, None).map_err(locate(records, |row| few[row]))?;
-                let predictions = self.predictor.least_squares().predict_rows(&rows.view()?)?;
-                let mean =
-                    predictions.index_axis(Axis(1), 0).mapv(&back).mean().unwrap_or(f64::NAN);
-                Ok((if labels.is_empty() { value } else { place as f64 }, mean))
+            let Variable { name, levels, .. } = &design.schema.variables[variable];
+            let (values, labels) = grid(&cells, variable, levels.as_deref());
+            let of_level = |(place, &code): (usize, &f64)| {
+                Ok((place as f64, back(mean(&few, Some((variable, code)))?)))
             };
-            let means = values.into_iter().enumerate().map(mean).collect::<Result<_>>()?;
-            Ok(Effect { column: design.schema.variables[variable].name.clone(), labels, means })
+            let curve: Result<_> = match levels {
+                Some(_) => values.iter().enumerate().map(of_level).collect(),
+                None => accumulated(variable, &values),
+            };
+            Ok(Effect { column: name.clone(), labels, curve: curve? })
         };
         variables.into_iter().take(count).map(effect).collect()
     }

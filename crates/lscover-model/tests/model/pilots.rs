@@ -134,3 +134,20 @@ fn the_size_of_a_ranked_group_does_not_sway_the_pilot() {
     let ranked = (0..200).find(|&group| is_ranked(&fitted, group)).unwrap();
     assert!(choices(&fit(24_000, ranked)) == choices(&fitted));
 }
+
+#[test]
+fn the_effects_of_twin_columns_add_up_to_their_joint_slope() {
+    let (x, gap, noise) = (normal(0, 2000), normal(1, 2000), normal(2, 2000));
+    let data = Data::new(2000)
+        .number("y", |row| 3.0 * x[row] + 0.3 * noise[row])
+        .number("x", |row| x[row])
+        .number("twin", |row| x[row] + 0.02 * gap[row]);
+    let fitted = data.fit(&Options { learn: true, ..formula("y ~ x + twin") }).unwrap();
+    let effects = fitted.effects(&[0.5, 0.5], 2).unwrap();
+    let slope = |curve: &[(f64, f64)]| {
+        let (first, last) = (curve[0], curve[curve.len() - 1]);
+        (last.1 - first.1) / (last.0 - first.0)
+    };
+    let joint: f64 = effects.iter().map(|effect| slope(&effect.curve)).sum();
+    assert!((joint - 3.0).abs() < 0.15, "{joint}");
+}
