@@ -51,7 +51,8 @@ pub(crate) fn decode(
     decoder: &mut Decoder<'_>,
 ) -> Result<(), ArrowError> {
     let array = &match array.data_type() {
-        DataType::Dictionary(_, values) => cast(array, values)?,
+        // Text is read through its dictionary, with no copy.
+DataType::Dictionary(_, values) if !values.is_string() => cast(array, values)?,
         _ => array.clone(),
     };
     let (sort, rows) = (sort_of(array.data_type()), 0..array.len());
