@@ -118,6 +118,14 @@ def test_no_row_outside_the_pilot_reaches_the_features(stones, settings, groups)
     assert np.isfinite(pickle.loads(pickle.dumps(model)).predict_interval(X)).all()
 
 
+@pytest.mark.parametrize("alike", [["a", "A"], ["1", "1.0"], ["a", "a "], ["", "b"]])
+def test_group_labels_that_look_alike_leave_the_pilot_unranked(random, alike):
+    X, y = random.normal(size=(200, 2)), random.normal(size=200)
+    groups = np.array([*alike, *(f"g{number}" for number in range(198))])
+    model = CertifiedRegressor(0.8, features=StandardScaler()).fit(X, y, groups=groups)
+    assert_array_equal(np.flatnonzero(np.isnan(model.certificate_.inflated_costs)), model.pilot_)
+
+
 def test_selection_among_noise_covers_only_if_the_pilot_does_it(random):
     covered = {"pilot": [], "leaky": []}
     for _ in range(30):

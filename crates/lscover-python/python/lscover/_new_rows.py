@@ -104,7 +104,9 @@ def table(new: New, columns: Columns, model: _native.Model, purpose: str) -> Lai
         if values is not None:
             column = rows.column(values) if _table.is_name(values, X) else values
             is_apart = part == "group" and part in columns.apart
-            rows.put(roles[part], _table.groups(column) if is_apart else column)
+            labels = _table.groups(column) if is_apart else column
+            # Numbers that stand in for labels must not be taken for those of fitted groups.
+            rows.put(roles[part], column if labels is column else -1 - labels)
     return rows.lay_out(_native.new_columns(model, rows.names, purpose))
 
 

@@ -150,11 +150,14 @@ class CertifiedRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         # Where new rows have the same columns, they need not be named again.
         self._names = {part: own for part, own in parts.items() if _table.is_name(own, X)}
         parts = {part: _column(X, own) for part, own in parts.items()}
+        if parts["group"] is not None:
+            # The pilot is drawn here and again in the fit, so both must see the same groups.
+            parts["group"] = _table.groups(parts["group"])
         bare = _roles.checked_problem(np.empty((_num_samples(X), 0)), y, None, parts, options)
         pilot = np.array(_native.pilot_rows(bare.keywords, bare.laid_out()), dtype=np.int64)
         learnt, groups = PilotFeatures(self.features), _inputs.group_codes(parts["group"])
         features = learnt.fit_transform(X, _inputs.floats(y, "y"), pilot, groups)
-        if not (self.learn or self.missing == "keep"):
+        if self.missing == "drop" or not (self.learn or self.missing):
             # The pilot was drawn from all the rows, so none may be dropped.
             arrays, columns = _inputs.observations(features, y, None)
             _native.check_finite(arrays, columns.place)
