@@ -1,7 +1,7 @@
 //! What a figure of a model shows: its intervals beside the data, and the effect of a column.
 
 use lscover::data::Source;
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 use crate::data::schema::Variable;
 use crate::fit::fitted::Fitted;
@@ -93,7 +93,12 @@ impl Fitted {
                 let at = |value| mean(&near, Some((variable, value)));
                 sums.push(sums[step] + at(pair[1])? - at(pair[0])?);
             }
-            let shift = overall - sums.iter().sum::<f64>() / sums.len() as f64;
+            // Over the rows, each at the value next below its own, the curve averages as they do.
+            let known = cells.column(variable).into_iter().filter(|cell| !cell.is_nan());
+            let place =
+                |cell: &f64| values.partition_point(|value| value <= cell).saturating_sub(1);
+            let heights = Array1::from_iter(known.map(|cell| sums[place(cell)]));
+            let shift = overall - heights.mean().unwrap_or(0.0);
             Ok(values.iter().zip(sums).map(|(&value, sum)| (value, back(sum + shift))).collect())
         };
         let effect = |variable: usize| {
@@ -108,7 +113,8 @@ impl Fitted {
             };
             Ok(Effect { column: name.clone(), labels, curve: curve? })
         };
-        variables.into_iter().take(count).map(effect).collect()
+        let is_shown = |own: &Result<Effect>| !own.as_ref().is_ok_and(|own| own.curve.len() < 2);
+        variables.into_iter().map(effect).filter(is_shown).take(count).collect()
     }
 }
 

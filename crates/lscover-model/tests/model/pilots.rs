@@ -151,3 +151,13 @@ fn the_effects_of_twin_columns_add_up_to_their_joint_slope() {
     let joint: f64 = effects.iter().map(|effect| slope(&effect.curve)).sum();
     assert!((joint - 3.0).abs() < 0.15, "{joint}");
 }
+
+#[test]
+fn the_effect_of_a_rare_flag_runs_between_the_responses_of_its_two_values() {
+    let (noise, flag) = (normal(0, 1000), |row: usize| f64::from(row.is_multiple_of(19)));
+    let data =
+        Data::new(1000).number("y", |row| 10.0 + 100.0 * flag(row) + noise[row]).number("x", flag);
+    let fitted = data.fit(&Options { learn: true, ..formula("y ~ x") }).unwrap();
+    let [(_, off), (_, on)] = fitted.effects(&[1.0], 1).unwrap()[0].curve[..] else { panic!() };
+    assert!((off - 10.0).abs() < 1.0 && (on - 110.0).abs() < 5.0, "{off} and {on}");
+}

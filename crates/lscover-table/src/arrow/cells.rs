@@ -52,7 +52,7 @@ pub(crate) fn decode(
 ) -> Result<(), ArrowError> {
     let array = &match array.data_type() {
         // Text is read through its dictionary, with no copy.
-DataType::Dictionary(_, values) if !values.is_string() => cast(array, values)?,
+        DataType::Dictionary(_, values) if !values.is_string() => cast(array, values)?,
         _ => array.clone(),
     };
     let (sort, rows) = (sort_of(array.data_type()), 0..array.len());
