@@ -1,8 +1,9 @@
-//! Arrow's types to ours.
+//! Arrow's types to ours. `arrow_cast` takes a tenth of the build to optimise, so it is built plainly
+//! and gets only the rarer types.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, ArrayRef, Float64Array};
+use arrow_array::types::{Float32Type, Float64Type, Int64Type};
+use arrow_array::{Array, ArrayRef, Float64Array, downcast_integer_array};
 use arrow_cast::cast;
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, DataType, Schema, TimeUnit};
@@ -50,9 +51,15 @@ pub(crate) fn decode(
     reading: Reading,
     decoder: &mut Decoder<'_>,
 ) -> Result<(), ArrowError> {
+    if let Some(labels) = labels(array) {
+        labels
+            .iter()
+            .enumerate()
+            .for_each(|(row, label)| decoder.text(row, field, label.as_bytes()));
+        return Ok(());
+    }
     let array = &match array.data_type() {
-        // Text is read through its dictionary, with no copy.
-        DataType::Dictionary(_, values) if !values.is_string() => cast(array, values)?,
+        DataType::Dictionary(_, values) => cast(array, values)?,
         _ => array.clone(),
     };
     let (sort, rows) = (sort_of(array.data_type()), 0..array.len());
@@ -87,6 +94,32 @@ pub(crate) fn decode(
     Ok(())
 }
 
+/// The cells of a column of text or booleans, or of a dictionary of those. A null is empty.
+fn labels(array: &dyn Array) -> Option<Vec<&str>> {
+    Some(match array.data_type() {
+        DataType::Boolean => {
+            let word = |truth: bool| if truth { "true" } else { "false" };
+            array.as_boolean().iter().map(|cell| cell.map_or("", word)).collect()
+        }
+        DataType::Utf8 => array.as_string::<i32>().iter().map(Option::unwrap_or_default).collect(),
+        DataType::LargeUtf8 => {
+            array.as_string::<i64>().iter().map(Option::unwrap_or_default).collect()
+        }
+        DataType::Utf8View => {
+            array.as_string_view().iter().map(Option::unwrap_or_default).collect()
+        }
+        _ => {
+            let dictionary = array.as_any_dictionary_opt()?;
+            // A part of a file may share a dictionary that is far longer than itself.
+            let is_short = (1..=array.len()).contains(&dictionary.values().len());
+            let values = is_short.then(|| labels(dictionary.values()))??;
+            let label =
+                |(row, key): (usize, usize)| if array.is_null(row) { "" } else { values[key] };
+            dictionary.normalized_keys().into_iter().enumerate().map(label).collect()
+        }
+    })
+}
+
 /// Whether Arrow spells a number better than its nearest `f64` would be spelt.
 fn is_exact(data_type: &DataType) -> bool {
     data_type.is_numeric() && *data_type != DataType::Float64
@@ -107,7 +140,13 @@ fn numbers(array: &ArrayRef) -> Result<Float64Array, ArrowError> {
             };
             (array.clone(), per_second)
         }
-        _ => return Ok(cast(array, &Float64)?.as_primitive::<Float64Type>().clone()),
+        Float32 => return Ok(array.as_primitive::<Float32Type>().unary(f64::from)),
+        _ => {
+            return Ok(downcast_integer_array!(
+                array => array.unary(|whole| whole as f64),
+                _ => cast(array, &Float64)?.as_primitive::<Float64Type>().clone()
+            ));
+        }
     };
     let ticks = cast(&ticks, &Int64)?;
     Ok(ticks.as_primitive::<Int64Type>().unary(|ticks| ticks as f64 / per_second))
