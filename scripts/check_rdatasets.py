@@ -91,7 +91,7 @@ def compare(folder: Path, response: str, result: Any) -> tuple[str, str]:
     # statsmodels takes noise for signal among columns that are exactly dependent.
     _, triangle, order = qr(x, mode="economic", pivoting=True)
     sizes = np.abs(np.diag(triangle))
-    expected = OLS(y, x[:, order[: np.sum(sizes > 1e-11 * sizes[0])]]).fit().ssr
+    expected = OLS(y, x[:, order[: np.sum(sizes > 1e-13 * sizes[0])]]).fit().ssr
     found = pd.read_csv(folder / "costs.csv")["cost"].sum()
     if abs(found - expected) > 1e-6 * expected + 1e-12 * np.sum(y**2):
         return "differ", f"squared residuals of {found:.8g} for {expected:.8g}"
