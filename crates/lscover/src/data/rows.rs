@@ -56,10 +56,7 @@ impl<'a> Rows<'a> {
         let weights = weights.into();
         if let Some(weights) = weights {
             check_rows(Input::Weights, self.len(), weights.len())?;
-            let is_bad = |weight: &f64| !(0.0..f64::INFINITY).contains(weight);
-            // A search that cannot stop early is several times as fast.
-            let has_bad = weights.fold(false, |found, weight| found | is_bad(weight));
-            if let Some(row) = has_bad.then(|| weights.iter().position(is_bad)).flatten() {
+            if let Some(row) = weights.iter().position(|w| !(0.0..f64::INFINITY).contains(w)) {
                 return Err(Error::Weight { row, value: weights[row] });
             }
         }

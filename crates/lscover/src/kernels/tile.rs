@@ -55,12 +55,10 @@ impl RowTile {
             Some(absorbed) => self.shift_within_levels(rows, centering, absorbed),
         }
         if let Some(weights) = rows.weights {
-            self.root_weights.resize(count, 0.0);
-            ndarray::aview_mut1(&mut self.root_weights).assign(&weights);
+            self.root_weights.extend(weights.iter().map(|weight| weight.sqrt()));
             vectorised(
                 #[inline(always)]
                 || {
-                    self.root_weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
                     for column in self.memory[self.start..].chunks_exact_mut(count) {
                         column.iter_mut().zip(&self.root_weights).for_each(|(v, root)| *v *= root);
                     }

@@ -50,8 +50,6 @@ impl Scorer<'_> {
         } else {
             inflate(&mut inflated_costs, &leverages, self.settings.bound(false), self.fit.rounding);
         }
-        let mut root_weights = rows.weights.map_or(Vec::new(), |weights| weights.to_vec());
-        root_weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
         let listed = if self.census.ranks_all_together(self.settings) { 0 } else { rows.len() };
         Ok(Scored {
             first,
@@ -59,7 +57,7 @@ impl Scorer<'_> {
             misfits,
             leverages,
             inflated_costs,
-            root_weights,
+            root_weights: rows.weights.iter().flatten().map(|weight| weight.sqrt()).collect(),
             segments: (0..listed).map(|row| self.segment(first, rows, row)).collect(),
             groups: rows.groups.unwrap_or_default().to_vec(),
         })
