@@ -2,14 +2,12 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::cholesky::llt::solve::solve_in_place;
 use faer::linalg::matmul::triangular::BlockStructure::{
     Rectangular, TriangularLower, TriangularUpper,
 };
 use faer::linalg::matmul::triangular::matmul;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
-};
 use faer::{Accum, ColMut, ColRef, Mat, Par, RowRef};
 use lscover::kernels::vectorised;
 
@@ -173,9 +171,9 @@ fn solve_and_invert(
         .ok()?;
     let volume = covariance.diagonal().column_vector().iter().map(|d| d.ln()).sum();
     let mut dual = y.to_vec();
-    let mut column = ColMut::from_slice_mut(&mut dual).as_mat_mut();
-    solve_lower_triangular_in_place(covariance.as_ref(), column.as_mut(), Par::Seq);
-    solve_upper_triangular_in_place(covariance.transpose(), column, Par::Seq);
+    let column = ColMut::from_slice_mut(&mut dual).as_mat_mut();
+    solve_in_place(covariance.as_ref(), column, Par::Seq, stack);
+    // faer's own inverse would need a second matrix for its result, beside its scratch.
     invert_lower_triangular(spare.as_mut(), covariance.as_ref(), Par::Seq);
     let (lower, root) = (TriangularLower, spare.as_ref());
     matmul(

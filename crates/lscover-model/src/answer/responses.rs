@@ -1,7 +1,8 @@
 //! What can be said of new rows whose responses are known: their coverage and p-values.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use lscover::{Interval, Level, Side};
 use ndarray::Array2;
 
@@ -86,14 +87,11 @@ impl NewRows<'_> {
         let rows = selected.as_ref().unwrap_or(&batch.rows).view()?;
         let codes = batch.rows.groups.as_ref().filter(|_| is_per_group);
         let key = |row: usize| codes.map_or(row, |codes| codes[row] as usize);
-        let mut places = HashMap::new();
-        for &row in &complete {
-            let next = places.len();
-            places.entry(key(row)).or_insert(next);
-        }
+        let places: IndexSet<usize> = complete.iter().map(|&row| key(row)).collect();
         let mut add = |name: &str, values: Vec<f64>| {
             let own = |row| {
-                places.get(&key(row)).filter(|_| is_usable[row]).map_or(f64::NAN, |&at| values[at])
+                let place = places.get_index_of(&key(row));
+                place.filter(|_| is_usable[row]).map_or(f64::NAN, |at| values[at])
             };
             answers.add_numbers(name.into(), (0..is_usable.len()).map(own));
         };
